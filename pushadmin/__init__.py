@@ -1,0 +1,1 @@
+"""Self-hosted push notifications that are never lost, on nothing but PostgreSQL."""

@@ -1,0 +1,27 @@
+"""Failures that a person can act on. Their text is safe to show: it never holds a token or a credential."""
+
+
+class PushadminError(Exception):
+    """Commands print it as one line, and the console shows it as a notice."""
+
+
+class ConfigurationError(PushadminError):
+    """A setting, a key file or the database is not as it has to be."""
+
+
+class InvalidInput(PushadminError):
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class NotFound(PushadminError):
+    pass
+
+
+class Conflict(PushadminError):
+    """The thing has changed state, so the action no longer applies."""
+
+
+class KeyConflict(Conflict):
+    """A message key was used again with other content."""

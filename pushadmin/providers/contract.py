@@ -1,0 +1,119 @@
+"""What the rest of pushadmin and a provider say to each other. No reply and no token crosses back."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Protocol
+
+
+def fingerprint(token: str) -> str:
+    return hashlib.sha256(token.strip().encode()).hexdigest()[:16]
+
+
+class Verdict(StrEnum):
+    ACCEPTED = "accepted"
+    TARGET_INVALID = "target_invalid"
+    WRONG_PROVIDER_OR_ENVIRONMENT = "wrong_provider_or_environment"
+    MESSAGE_REJECTED = "message_rejected"
+    THROTTLED = "throttled"
+    TRANSIENT = "transient"
+    CREDENTIALS = "credentials"
+
+
+class Reason(StrEnum):
+    """The closed list of things that a provider can be reported to have said."""
+
+    ACCEPTED = "accepted"
+
+    UNREGISTERED = "unregistered"
+    INVALID_TOKEN = "invalid_token"
+
+    WRONG_ENVIRONMENT = "wrong_environment"
+    WRONG_PROJECT = "wrong_project"
+    WRONG_TOPIC = "wrong_topic"
+    WRONG_VAPID_KEY = "wrong_vapid_key"
+    UNKNOWN_TOKEN = "unknown_token"
+
+    TOO_LARGE = "too_large"
+    INVALID_MESSAGE = "invalid_message"
+    ENDPOINT_NOT_ALLOWED = "endpoint_not_allowed"
+
+    RATE_LIMITED = "rate_limited"
+    DEVICE_RATE_LIMITED = "device_rate_limited"
+
+    TIMEOUT = "timeout"
+    CONNECTION_FAILED = "connection_failed"
+    PROVIDER_ERROR = "provider_error"
+    UNKNOWN_ANSWER = "unknown_answer"
+
+    CREDENTIALS_REFUSED = "credentials_refused"
+    PERMISSION_DENIED = "permission_denied"
+    WRONG_ADDRESS = "wrong_address"
+    TOPIC_REFUSED = "topic_refused"
+    PLATFORM_KEY_REFUSED = "platform_key_refused"
+    KEY_FOR_OTHER_ENVIRONMENT = "key_for_other_environment"
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """One object serves all of a message's pushes, so a provider may cache its payload by identity."""
+
+    push_id: str
+    title: str = ""
+    body: str = ""
+    category: str = ""
+    link: str | None = None
+    image: str | None = None
+    data: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    silent: bool = False
+    urgent: bool = False
+
+
+@dataclass(slots=True)
+class Target:
+    token: str = field(repr=False)
+    platform: str | None = None  # android, ios or web
+    environment: str | None = None  # APNs: production (also when None) or sandbox
+    p256dh: str | None = field(default=None, repr=False)
+    auth: str | None = field(default=None, repr=False)
+
+
+@dataclass(slots=True)
+class Push:
+    content: Content
+    target: Target
+    expires_at: float  # on `time.monotonic()`
+    # Asked just before each request: false once the lease, the message or the drain is too near its end.
+    may_start: Callable[[], bool]
+
+
+@dataclass(slots=True)
+class Answer:
+    verdict: Verdict
+    reason: Reason
+    retry_after: float | None = None  # seconds
+    message_id: str | None = None  # the provider's own
+    # With `credentials`: only targets of the same `Provider.scope` are affected.
+    scoped: bool = False
+    # With `target_invalid`: since when the provider has known, in epoch seconds, if it says.
+    invalid_since: float | None = None
+
+
+class Provider(Protocol):
+    """One provider for one app. Building it reads and checks its key files, and opens no connection."""
+
+    name: str
+    # A digest of the credentials in use, which changes when they do and reveals nothing of them.
+    credential_id: str
+    # Apps with the same value share a rate limit at the provider: they use one project, team or key.
+    quota_id: str
+
+    def scope(self, target: Target) -> str | None:
+        """The part of the provider that can fail alone: a platform, an environment or a host."""
+
+    async def send(self, push: Push) -> Answer | None:
+        """Never raises for anything that a provider or a network does. None: nothing was sent."""
+
+    async def aclose(self) -> None: ...

@@ -1,0 +1,145 @@
+"""Reading the environment and the file, and saying exactly what is wrong with them."""
+
+import logging
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_core import ErrorDetails
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+
+from pushadmin.errors import ConfigurationError
+from pushadmin.settings.apps import APP_NAME, DEFAULT_APP, PROVIDERS, AppSettings
+from pushadmin.settings.tuning import Tuning
+
+log = logging.getLogger(__name__)
+
+PREFIX = "PUSHADMIN_"
+FILE = Path("pushadmin.toml")
+DECLARED_BY = {"fcm": "project_id", "apns": "team_id", "rustore": "project_id", "webpush": "subject"}
+
+
+def _default_data_dir() -> Path:
+    # PostgreSQL refuses to run as root, and the user it runs as instead cannot enter root's home.
+    if os.geteuid() == 0:
+        return Path("/var/lib/pushadmin")
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "pushadmin"
+
+
+class Settings(AppSettings):
+    database_url: SecretStr | None = None
+    data_dir: Path = Field(default_factory=_default_data_dir)
+    secret_key: SecretStr | None = None
+    embedded_worker: bool = True
+    ca_file: Path | None = None
+    # Makes every page say that nothing reaches a real device.
+    simulated: bool = False
+    tuning: Tuning = Tuning()
+    apps: dict[str, AppSettings] = Field(default_factory=dict)
+
+    @property
+    def all_apps(self) -> dict[str, AppSettings]:
+        return {DEFAULT_APP: self, **self.apps}
+
+
+class _Variables(BaseSettings, Settings):
+    """Tells pydantic-settings the shape in which to read the environment."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_nested_delimiter="__")
+
+
+def load_settings() -> Settings:
+    _warn_of_unknown_variables()
+    try:
+        values = _overlay(_read_file(), EnvSettingsSource(_Variables)())
+    except SettingsError as error:
+        raise ConfigurationError(f"A {PREFIX}* list or group is not valid JSON: {error}.") from None
+    values["database_url"] = values.get("database_url") or os.environ.get("DATABASE_URL", "")
+    overrides = values.pop("apps", None) or {}
+    if not isinstance(overrides, dict) or not all(isinstance(app, dict) for app in overrides.values()):
+        raise ConfigurationError(f"Each app is a group of settings, such as {PREFIX}APPS__RIDER__WEB_ORIGIN.")
+    values = _without_blanks(values)
+    values["apps"] = {name: _inherit(name, values, own) for name, own in overrides.items()}
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        # Not chained: pydantic's own text quotes the values, and some of them are secrets.
+        raise ConfigurationError(" ".join(map(_explain, error.errors()))) from None
+
+
+def where_to_set(*path: str, app: str = DEFAULT_APP) -> str:
+    """Both spellings of a setting, for an error message."""
+    path = path if app == DEFAULT_APP else ("apps", app, *path)
+    return f"{_variable(path)} in the environment, or {'.'.join(path)} in {FILE.absolute()}"
+
+
+def _variable(path: tuple[str, ...]) -> str:
+    return PREFIX + "__".join(path).upper()
+
+
+def _read_file() -> dict[str, Any]:
+    try:
+        return tomllib.loads(FILE.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise ConfigurationError(f"Cannot read {FILE.absolute()}: {error}.") from None
+
+
+def _warn_of_unknown_variables() -> None:
+    # Not an error, because Kubernetes injects PUSHADMIN_PORT and its like for a service of that name.
+    for name in sorted(os.environ):
+        group = name.removeprefix(PREFIX).split("__")[0].lower()
+        if name.startswith(PREFIX) and group not in Settings.model_fields:
+            log.warning("%s is not a setting, and is ignored.", name)
+
+
+def _overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for name, value in top.items():
+        both_groups = isinstance(value, dict) and isinstance(base.get(name), dict)
+        merged[name] = _overlay(base[name], value) if both_groups else value
+    return merged
+
+
+def _without_blanks(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Deployment templates write an unset variable as an empty one."""
+    cleaned = {
+        name: {key: item for key, item in value.items() if item != ""} if isinstance(value, dict) else value
+        for name, value in values.items()
+    }
+    return {name: value for name, value in cleaned.items() if value not in ("", {})}
+
+
+def _inherit(name: str, top: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    if name == DEFAULT_APP or not re.fullmatch(APP_NAME, name):
+        raise ConfigurationError(
+            f"{name!r} cannot name an app: use up to 40 lower-case letters, digits, - and _, starting with "
+            f"a letter. The top-level settings are the app {DEFAULT_APP!r}."
+        )
+    inherited = {field: top[field] for field in AppSettings.model_fields if field in top}
+    if isinstance(inherited.get("apns"), dict):
+        # With another app's bundle id, Apple would refuse every token of this one.
+        inherited["apns"] = {key: value for key, value in inherited["apns"].items() if key != "topic"}
+    merged = _overlay(inherited, own)
+    for provider in PROVIDERS:
+        if own.get(provider) == {DECLARED_BY[provider]: ""}:
+            del merged[provider]
+    return _without_blanks(merged)
+
+
+def _explain(error: ErrorDetails) -> str:
+    path = tuple(part for part in error["loc"] if isinstance(part, str))
+    if error["type"] == "extra_forbidden":
+        return f"{_variable(path)} ({'.'.join(path)} in {FILE}) is not a setting: check its spelling."
+    if error["type"] != "missing":
+        return f"{_variable(path)} is not valid: {error['msg'].removeprefix('Value error, ')}."
+    sentence = f"{path[-2].upper()} is half configured: set {where_to_set(*path)}."
+    if path[0] == "apps" and path[-2:] == ("apns", "topic"):
+        switch = _variable((*path[:-1], "team_id"))
+        sentence += f" An app never inherits the topic; if it has no iOS version, set {switch} to nothing."
+    return sentence

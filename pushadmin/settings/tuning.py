@@ -1,0 +1,59 @@
+"""Settings with a trade-off. The defaults suit most installations."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from pushadmin.settings.apps import PROVIDERS, Group, ProviderName
+
+# One timeout each for fetching a credential, for the send, and for recording its result.
+TIMEOUTS_PER_LEASE = 3
+
+
+class Tuning(Group):
+    # Longer: a silent provider keeps slots busy. Shorter: a slow answer counts as a failure and may repeat.
+    send_timeout_seconds: float = Field(10, gt=0, le=300)
+    # Longer: a crashed worker's pushes wait longer. Shorter: a stalled worker's pushes repeat sooner.
+    lease_seconds: float = Field(60, gt=0, le=3600)
+    # Google asks for at least ten seconds. Also the wait before the first trial of a held provider.
+    first_retry_seconds: float = Field(10, gt=0, le=3600)
+    # Longer: less load on a provider in trouble. Shorter: a push goes sooner once the trouble ends.
+    longest_retry_seconds: float = Field(900, gt=0, le=86400)
+    # Sends begun and not yet settled, per process. More is faster, and is what a crash can repeat.
+    max_in_flight: int = Field(1000, ge=2, le=20_000)
+    # How many times in a row a delivery's worker may die before the delivery is given up.
+    max_recoveries: int = Field(10, ge=1, le=1000)
+    # Shorter: an alert leaves sooner. Longer: an idle process costs less.
+    poll_seconds: float = Field(0.2, ge=0.01, le=60)
+    # `httpx` is about ten times slower, and runs no Rust code.
+    transport: Literal["pyreqwest", "httpx"] = "pyreqwest"
+    # Per process. Fewer: pages queue for a connection. More: fewer processes fit in `max_connections`.
+    database_connections: int = Field(10, ge=2, le=200)
+
+    # How far back support can look.
+    outcome_retention_days: int = Field(30, ge=1, le=3650)
+    # How long a key keeps deduplicating after the last thing happened to its message.
+    key_retention_days: int = Field(30, ge=30, le=3650)
+    # How long a disabled token can be restored.
+    disabled_device_retention_days: int = Field(30, ge=1, le=3650)
+    hourly_retention_days: int = Field(400, ge=1, le=3650)
+
+    # How long the bulk lane takes to reach a provider's full rate. Google asks for a minute; 0 is no ramp.
+    ramp_seconds: float = Field(60, ge=0, le=3600)
+    # Sends a minute, over all workers. Only Google publishes a quota; the others are cautious guesses.
+    fcm_rate_per_minute: int = Field(600_000, ge=60)
+    apns_rate_per_minute: int = Field(600_000, ge=60)
+    rustore_rate_per_minute: int = Field(60_000, ge=60)
+    webpush_rate_per_minute: int = Field(600_000, ge=60)
+    # The order in which providers are tried for a token that does not say where it came from.
+    probe_order: tuple[ProviderName, ...] = PROVIDERS
+
+    @model_validator(mode="after")
+    def _lease_outlasts_a_send(self) -> Self:
+        needed = self.send_timeout_seconds * TIMEOUTS_PER_LEASE
+        if self.lease_seconds < needed:
+            raise ValueError(
+                f"LEASE_SECONDS ({self.lease_seconds:g}) must be at least {needed:g}, which is "
+                f"{TIMEOUTS_PER_LEASE} times SEND_TIMEOUT_SECONDS, or a send could outlast its lease"
+            )
+        return self
