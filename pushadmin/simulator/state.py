@@ -1,0 +1,24 @@
+"""Everything that a reset forgets."""
+
+from pushadmin.simulator.faults import Fault
+from pushadmin.simulator.record import Distinct, Record
+from pushadmin.simulator.wire import Issuer
+
+
+class State:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        # A new record, so that a request still in flight is counted out of the old one.
+        self.record = Record()
+        self.latency_seconds = 0.0
+        self.faults: list[Fault] = []
+        self.issuers: dict[str, Issuer] = {}
+        self.flaked = Distinct()
+
+    def fault_for(self, provider: str, app: str | None, token: str | None) -> Fault | None:
+        for fault in self.faults:
+            if fault.strikes(provider, app, token):
+                return fault
+        return None
