@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 
 def fingerprint(token: str) -> str:
@@ -41,6 +41,7 @@ class Reason(StrEnum):
 
     RATE_LIMITED = "rate_limited"
     DEVICE_RATE_LIMITED = "device_rate_limited"
+    CREDENTIALS_RENEWED_TOO_OFTEN = "credentials_renewed_too_often"
 
     TIMEOUT = "timeout"
     CONNECTION_FAILED = "connection_failed"
@@ -101,6 +102,15 @@ class Answer:
     invalid_since: float | None = None
 
 
+@dataclass(frozen=True)
+class Finding:
+    """One result of checking a provider. Like an error's text, it is safe to show."""
+
+    level: Literal["ok", "warning", "problem"]
+    found: str
+    mend: str = ""
+
+
 class Provider(Protocol):
     """One provider for one app. Building it reads and checks its key files, and opens no connection."""
 
@@ -115,5 +125,8 @@ class Provider(Protocol):
 
     async def send(self, push: Push) -> Answer | None:
         """Never raises for anything that a provider or a network does. None: nothing was sent."""
+
+    async def check(self) -> list[Finding]:
+        """Tries the credentials as far as can be done without notifying anyone."""
 
     async def aclose(self) -> None: ...

@@ -1,0 +1,1 @@
+"""The push providers, and the HTTP transport under them. No database, no Flask."""

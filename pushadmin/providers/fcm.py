@@ -1,0 +1,116 @@
+"""Firebase Cloud Messaging, by its HTTP v1 API."""
+
+import httpx
+
+from pushadmin.providers import findings, payloads, replies
+from pushadmin.providers.content import Prepared
+from pushadmin.providers.contract import Answer, Finding, Push, Reason, Target, Verdict
+from pushadmin.providers.fcm_auth import Access, AccessTokens
+from pushadmin.providers.fcm_replies import classify
+from pushadmin.providers.setup import KeyFile, Setup, digest
+from pushadmin.providers.transport import Transport
+from pushadmin.settings import FcmSettings
+
+NOBODY = "pushadmin-doctor"
+DRY_RUN = payloads.compact({"validate_only": True, "message": {"token": NOBODY, "data": {"check": "1"}}})
+
+
+class Fcm:
+    name = "fcm"
+
+    def __init__(self, settings: FcmSettings, setup: Setup) -> None:
+        setting = ("fcm", "service_account_file")
+        key_file = KeyFile(settings.service_account_file, "FCM service account file", setting, setup.app_name)
+        self._tokens = AccessTokens(key_file, setup)
+        self._settings = settings
+        self._setup = setup
+        self._path = f"/v1/projects/{settings.project_id}/messages:send"
+        self._transport = Transport(setup.network, settings.base_url, "2")
+        self._messages = Prepared(payloads.fcm_message, setup.app)
+        self.credential_id = digest(settings.base_url, settings.project_id, self._tokens.credential_id)
+        self.quota_id = f"fcm:{settings.project_id}"
+
+    def scope(self, target: Target) -> str | None:
+        # These two go on with a key that is stored in Firebase, and that can be bad by itself.
+        return target.platform if target.platform in ("ios", "web") else None
+
+    async def send(self, push: Push) -> Answer | None:
+        template = self._messages.of(push.content)
+        if template is None:
+            return Answer(Verdict.MESSAGE_REJECTED, Reason.INVALID_MESSAGE)
+        refused = False
+        while True:
+            access = await self._tokens.get()
+            if isinstance(access, Answer):
+                return access
+            message = template.fill(payloads.seconds_left(push.expires_at), self._setup.clock())
+            if len(message) > payloads.MAX_BYTES:
+                return Answer(Verdict.MESSAGE_REJECTED, Reason.TOO_LARGE)
+            if not push.may_start():
+                return Answer(Verdict.TRANSIENT, Reason.CREDENTIALS_REFUSED) if refused else None
+            token = push.target.token
+            try:
+                answer = classify(await self._post(access, payloads.addressed(message, token)), token)
+            except httpx.TransportError as error:
+                return replies.unanswered(error)
+            if answer.reason is not Reason.CREDENTIALS_REFUSED:
+                return answer
+            self._tokens.discard(access, failure=answer if refused else None)
+            if refused:
+                return answer
+            refused = True
+
+    async def check(self) -> list[Finding]:
+        access = await self._tokens.get()
+        if isinstance(access, Answer):
+            return [self._explain_exchange(access)]
+        found = [Finding("ok", "Google took the service account's key.")]
+        try:
+            answer = classify(await self._post(access, DRY_RUN), NOBODY)
+        except httpx.TransportError as error:
+            return [*found, findings.unreachable(self._settings.base_url, error)]
+        return [*found, self._explain_dry_run(answer)]
+
+    async def aclose(self) -> None:
+        await self._tokens.aclose()
+        await self._transport.aclose()
+
+    async def _post(self, access: Access, body: bytes) -> httpx.Response:
+        return await self._transport.handle_async_request(
+            self._transport.post(self._path, access.headers, body)
+        )
+
+    def _explain_exchange(self, answer: Answer) -> Finding:
+        if self._tokens.last_error:
+            return findings.unreachable(self._tokens.origin, self._tokens.last_error)
+        if answer.verdict is not Verdict.CREDENTIALS:
+            return findings.inconclusive(self._tokens.origin, answer)
+        return Finding(
+            "problem",
+            f"{self._tokens.origin} refused the service account's key.",
+            "Check this machine's clock. If it is right, generate a new private key in the Firebase console "
+            f"and name it in {self._setup.where('fcm', 'service_account_file')}.",
+        )
+
+    def _explain_dry_run(self, answer: Answer) -> Finding:
+        project, origin = self._settings.project_id, self._settings.base_url
+        # FCM looks at the made-up token only after it has let the account into the project.
+        if answer.verdict in (
+            Verdict.ACCEPTED,
+            Verdict.TARGET_INVALID,
+            Verdict.WRONG_PROVIDER_OR_ENVIRONMENT,
+        ):
+            return Finding("ok", f"A dry run shows that the account may send for the project {project}.")
+        if answer.reason is Reason.WRONG_ADDRESS:
+            return Finding(
+                "problem", f"{origin} is not FCM.", f"Check {self._setup.where('fcm', 'base_url')}."
+            )
+        if answer.verdict is not Verdict.CREDENTIALS:
+            return findings.inconclusive(origin, answer)
+        other = " Its key is from another project." if self._tokens.project_id not in ("", project) else ""
+        return Finding(
+            "problem",
+            f"The service account may not send for the project {project}.{other}",
+            f"Check {self._setup.where('fcm', 'project_id')}, that the Firebase Cloud Messaging API is "
+            "enabled, and that the account has the permission cloudmessaging.messages.create.",
+        )

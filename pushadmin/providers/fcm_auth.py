@@ -1,0 +1,169 @@
+"""FCM's access token: fetched by google-auth, once for all the sends that want it."""
+
+import asyncio
+import json
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import httpx
+from google.oauth2 import service_account
+
+from pushadmin.providers import replies
+from pushadmin.providers.contract import Answer, Reason, Verdict
+from pushadmin.providers.setup import KeyFile, Setup, digest
+from pushadmin.providers.transport import Transport, body_of
+
+SCOPE = "https://www.googleapis.com/auth/firebase.messaging"
+KEY_FIELDS = ("client_email", "private_key", "token_uri")
+PASSING_ERRORS = ("internal_failure", "server_error", "temporarily_unavailable")
+USUAL_LIFE = 3600.0
+RENEWAL_MARGIN = 225.0
+LONGEST_PAUSE = 5.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Access:
+    headers: httpx.Headers
+    renew_at: float
+    expires_at: float
+
+
+class _Reply(NamedTuple):
+    """What google-auth wants back from a transport."""
+
+    status: int
+    headers: dict[str, str]
+    data: bytes
+
+
+class _Refused(Exception):
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
+
+
+class AccessTokens:
+    def __init__(self, key_file: KeyFile, setup: Setup) -> None:
+        key = _read_key(key_file)
+        try:
+            # Never `google.auth.default()`, which would go looking for a metadata server.
+            self._credentials = service_account.Credentials.from_service_account_info(  # type: ignore[no-untyped-call]
+                {name: key[name] for name in (*KEY_FIELDS, "private_key_id") if name in key}, scopes=[SCOPE]
+            )
+            self._credentials.sign_bytes(b"A key of another kind fails only when it is used.")
+        except Exception:
+            raise key_file.error("has a private_key that is not an RSA key in PEM form") from None
+        self.credential_id = digest(*(key[name] for name in KEY_FIELDS))
+        self.project_id = replies.text_at(key, "project_id")
+        token_uri = httpx.URL(key["token_uri"])
+        self.origin = f"https://{token_uri.netloc.decode()}"
+        self._transport = Transport(setup.network, self.origin, "either")
+        self._clock = setup.clock
+        self._timeout = setup.network.timeout
+        # Shorter than the wait before a retry, so that a retry always gets a new try.
+        self._pause = min(setup.tuning.first_retry_seconds / 2, LONGEST_PAUSE)
+        self._access: Access | None = None
+        self._fetching: asyncio.Task[Access | Answer] | None = None
+        self._failure: Answer | None = None
+        self._failed_at = 0.0
+        self.last_error: httpx.TransportError | None = None
+
+    async def get(self) -> Access | Answer:
+        access, now = self._access, self._clock()
+        if access and now < access.renew_at:
+            return access
+        failure = self._failure if 0 <= now - self._failed_at < self._pause else None
+        if failure is None and self._fetching is None:
+            self._fetching = asyncio.create_task(self._fetch())
+        if access and now < access.expires_at:
+            return access
+        # Shielded: one cancelled send must not cancel what the others are waiting for.
+        result = await asyncio.shield(self._fetching) if self._fetching else failure
+        assert result is not None
+        return replace(result) if isinstance(result, Answer) else result
+
+    def discard(self, access: Access, *, failure: Answer | None = None) -> None:
+        """Only the first refusal of a token counts. With `failure`, no other is fetched for a moment."""
+        if self._access is access:
+            self._access = None
+            if failure:
+                self._failure, self._failed_at = replace(failure), self._clock()
+
+    async def aclose(self) -> None:
+        if self._fetching:
+            await asyncio.wait([self._fetching])
+        await self._transport.aclose()
+
+    async def _fetch(self) -> Access | Answer:
+        self.last_error = None
+        try:
+            await asyncio.to_thread(self._refresh, asyncio.get_running_loop())
+            self._access, self._failure = self._read_credentials(), None
+            return self._access
+        except _Refused as refusal:
+            failure = refusal.answer
+        except httpx.TransportError as error:
+            failure, self.last_error = replies.unanswered(error), error
+        except Exception:
+            # google-auth raises several kinds of error at a malformed reply, and they quote it.
+            failure = Answer(Verdict.TRANSIENT, Reason.UNKNOWN_ANSWER)
+        finally:
+            self._fetching = None
+        self._failure, self._failed_at = failure, self._clock()
+        return failure
+
+    def _refresh(self, loop: asyncio.AbstractEventLoop) -> None:
+        """Runs in a thread, because google-auth blocks. Its request goes back to the loop."""
+
+        def request(url: str, method: str, body: bytes, headers: dict[str, str], **_: Any) -> _Reply:
+            sending = self._transport.handle_async_request(
+                httpx.Request(method, url, content=body, headers=headers)
+            )
+            # The transport has the deadline. This one frees the thread if the loop has stopped.
+            response = asyncio.run_coroutine_threadsafe(sending, loop).result(self._timeout * 2)
+            if response.status_code != 200:
+                # Left to itself, google-auth would sleep and try again, past the deadline.
+                raise _Refused(_classify(response))
+            return _Reply(200, {}, body_of(response))
+
+        self._credentials.refresh(request)
+
+    def _read_credentials(self) -> Access:
+        token, expiry = self._credentials.token, self._credentials.expiry
+        if not re.fullmatch("[!-~]+", token):
+            raise ValueError("not fit for a header")
+        life = (expiry.replace(tzinfo=UTC) - datetime.now(UTC)).total_seconds() if expiry else USUAL_LIFE
+        life, now = max(life, 1), self._clock()
+        headers = httpx.Headers({"authorization": f"Bearer {token}", "content-type": "application/json"})
+        return Access(headers, now + max(life - RENEWAL_MARGIN, life / 2), now + life)
+
+
+def _read_key(key_file: KeyFile) -> dict[str, Any]:
+    try:
+        key = json.loads(key_file.read())
+    except (ValueError, RecursionError):
+        raise key_file.error("is not JSON") from None
+    if isinstance(key, dict) and "project_info" in key:
+        raise key_file.error("is an app's google-services.json, not a service account's key")
+    if missing := [name for name in KEY_FIELDS if not replies.text_at(key, name)]:
+        raise key_file.error(f"has no {' and no '.join(missing)}")
+    try:
+        token_uri = httpx.URL(key["token_uri"])
+        is_https = token_uri.scheme == "https" and bool(token_uri.host)
+    except (httpx.InvalidURL, ValueError):
+        is_https = False
+    if not is_https:
+        raise key_file.error("has a token_uri that is not an https:// address")
+    return dict(key)
+
+
+def _classify(response: httpx.Response) -> Answer:
+    status, error = response.status_code, replies.text_at(replies.json_object(response), "error")
+    if status in (408, 429) or status >= 500 or error in PASSING_ERRORS:
+        return Answer(Verdict.TRANSIENT, Reason.PROVIDER_ERROR, retry_after=replies.retry_after(response))
+    if status in (400, 401, 403):
+        return Answer(Verdict.CREDENTIALS, Reason.CREDENTIALS_REFUSED)
+    if status in (404, 405):
+        return Answer(Verdict.CREDENTIALS, Reason.WRONG_ADDRESS)
+    return replies.transient(response)

@@ -1,0 +1,73 @@
+"""What FCM's replies mean. Status and codes come first, because Google rewords its texts."""
+
+from typing import Any
+
+import httpx
+
+from pushadmin.providers import replies
+from pushadmin.providers.contract import Answer, Reason, Verdict
+from pushadmin.providers.replies import objects_at, text_at
+
+TOKEN_FIELDS = {"message.token", "message.fid"}
+
+
+def classify(response: httpx.Response, token: str) -> Answer:
+    status, body = response.status_code, replies.json_object(response)
+    # A 200 without a name comes from something between us and FCM.
+    if status == 200 and (name := text_at(body, "name")):
+        return replies.accepted(name, token=token)
+
+    error = body.get("error") if body else None
+    text = text_at(error, "message").lower()
+    code = text_at(_detail(error, "FcmError"), "errorCode")
+    from_apple = text_at(_detail(error, "ApnsError"), "reason")
+    if status == 429:
+        one_device = "device" in text or from_apple == "TooManyRequests"
+        return replies.throttled(response, Reason.DEVICE_RATE_LIMITED if one_device else Reason.RATE_LIMITED)
+    if status == 404:
+        if code == "UNREGISTERED":
+            return Answer(Verdict.TARGET_INVALID, Reason.UNREGISTERED)
+        if text == "notregistered":
+            return Answer(Verdict.WRONG_PROVIDER_OR_ENVIRONMENT, Reason.UNKNOWN_TOKEN)
+        return Answer(Verdict.CREDENTIALS, Reason.WRONG_ADDRESS)
+    if not isinstance(error, dict) or code == "UNSPECIFIED_ERROR":
+        return replies.transient(response)
+    if status in (401, 403):
+        return _refusal(status, code)
+    if status == 400:
+        return _bad_request(error, text, from_apple)
+    return replies.transient(response)
+
+
+def _refusal(status: int, code: str) -> Answer:
+    if code in ("THIRD_PARTY_AUTH_ERROR", "APNS_AUTH_ERROR"):
+        return Answer(Verdict.CREDENTIALS, Reason.PLATFORM_KEY_REFUSED, scoped=True)
+    if code == "SENDER_ID_MISMATCH":
+        return Answer(Verdict.WRONG_PROVIDER_OR_ENVIRONMENT, Reason.WRONG_PROJECT)
+    return Answer(
+        Verdict.CREDENTIALS, Reason.CREDENTIALS_REFUSED if status == 401 else Reason.PERMISSION_DENIED
+    )
+
+
+def _bad_request(error: dict[str, Any], text: str, from_apple: str) -> Answer:
+    # Apple's word comes first: FCM may blame the token too, for what is a mistake of environment.
+    if from_apple in ("Unregistered", "ExpiredToken"):
+        return Answer(Verdict.TARGET_INVALID, Reason.UNREGISTERED)
+    if from_apple == "BadDeviceToken":
+        return Answer(Verdict.WRONG_PROVIDER_OR_ENVIRONMENT, Reason.WRONG_ENVIRONMENT)
+    if from_apple == "DeviceTokenNotForTopic":
+        return Answer(Verdict.WRONG_PROVIDER_OR_ENVIRONMENT, Reason.WRONG_TOPIC)
+
+    violations = objects_at(_detail(error, "BadRequest"), "fieldViolations")
+    fields = {text_at(violation, "field") for violation in violations}
+    # A complaint about the payload may quote it, and so say anything.
+    text_blames_token = "registration token" in text and not fields and "payload" not in text
+    if not from_apple and (fields & TOKEN_FIELDS or text_blames_token):
+        return Answer(Verdict.TARGET_INVALID, Reason.INVALID_TOKEN)
+    too_large = "too large" in text or "too big" in text or from_apple == "PayloadTooLarge"
+    return Answer(Verdict.MESSAGE_REJECTED, Reason.TOO_LARGE if too_large else Reason.INVALID_MESSAGE)
+
+
+def _detail(error: Any, kind: str) -> dict[str, Any] | None:
+    details = objects_at(error, "details")
+    return next((detail for detail in details if text_at(detail, "@type").endswith(f".{kind}")), None)
