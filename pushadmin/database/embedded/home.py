@@ -1,5 +1,6 @@
 """Where a cluster, its socket, its log and its locks are kept, and making them."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -47,7 +48,9 @@ class Home:
         self.users_lock = self.path / "users.lock"
         # Held by the server's own processes, to the last one.
         self.server_lock = self.path / "server.lock"
-        self._socket_link = self.path / "socket"
+        # The socket's folder, or a link to a shorter one.
+        self._socket = self.path / "socket"
+        self._short_prefix = f"pushadmin-{hashlib.sha256(bytes(self.path)).hexdigest()[:8]}-"
 
     @classmethod
     def make(cls, data_dir: Path) -> "Home":
@@ -79,7 +82,10 @@ class Home:
 
     @property
     def socket_dir(self) -> Path:
-        return self._socket_link.readlink() if self._socket_link.is_symlink() else self._socket_link
+        # The link in a copied data folder leads to the original's server, and is not followed.
+        if self._socket.is_symlink() and self._socket.readlink().name.startswith(self._short_prefix):
+            return self._socket.readlink()
+        return self._socket
 
     def create_cluster(self, bin_dir: Path) -> None:
         """Built aside and renamed, so that a cluster is either whole or absent."""
@@ -104,26 +110,29 @@ class Home:
             raise ConfigurationError(f"Cannot create a database in {self.path}: {reason}")
         with (draft / "postgresql.conf").open("a") as settings:
             settings.write(SETTINGS)
+        _sync(draft / "postgresql.conf")
         draft.rename(self.cluster)
+        _sync(self.path)
 
     def prepare_socket_dir(self) -> None:
         """Whoever can enter this folder is the superuser, so it has to be the server's alone."""
-        if self._socket_link.is_symlink():
+        if self.socket_dir != self._socket:
             # A reboot empties /tmp. The same name keeps the URL, unless someone else has taken it.
             with suppress(FileExistsError):
                 self._make_private(self.socket_dir)
             if self._is_private(self.socket_dir):
                 return
-            self._socket_link.unlink()
-        elif self._socket_link.exists():
-            shutil.rmtree(self._socket_link)
-        if FIT_FOR_A_SOCKET.fullmatch(str(self._socket_link)):
-            self._make_private(self._socket_link)
+        if self._socket.is_symlink():
+            self._socket.unlink()
+        elif self._socket.exists():
+            shutil.rmtree(self._socket)
+        if FIT_FOR_A_SOCKET.fullmatch(str(self._socket)):
+            self._make_private(self._socket)
         else:
             # Not TMPDIR, which can be as long as any data folder.
-            short = Path(tempfile.mkdtemp(prefix="pushadmin-socket-", dir="/tmp"))
+            short = Path(tempfile.mkdtemp(prefix=self._short_prefix, dir="/tmp"))
             self.account.take(short)
-            self._socket_link.symlink_to(short)
+            self._socket.symlink_to(short)
 
     def remove_socket_dir(self) -> None:
         if self.has_cluster and self._is_private(self.socket_dir):
@@ -145,6 +154,14 @@ class Home:
         return (
             stat.S_ISDIR(status.st_mode) and status.st_uid == self.account.uid and not status.st_mode & 0o77
         )
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _make_passable(folder: Path) -> None:

@@ -45,7 +45,6 @@ def _stop_when_abandoned(server: "subprocess.Popen[bytes]", control: int, users:
         else:
             # Both locks stay ours until we exit, so a newcomer waits and then starts a server of its own.
             server.send_signal(signal.SIGINT)
-            return
 
 
 if __name__ == "__main__":

@@ -104,8 +104,9 @@ class EmbeddedPostgres:
     def _join(self, home: Home) -> None:
         bin_dir = None if home.has_cluster else self.bin_dir
         with exclusively(home.control_lock):
-            if self._use is None:
-                self._use = home, hold(home.users_lock, fcntl.LOCK_SH)
+            earlier, self._use = self._use, (home, hold(home.users_lock, fcntl.LOCK_SH))
+            if earlier:
+                os.close(earlier[1])
             if bin_dir and not home.has_cluster:
                 home.create_cluster(bin_dir)
             if home.path.parent == ELSEWHERE and not is_held(home.server_lock):

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from pushadmin.database.embedded import keeper
@@ -20,6 +19,7 @@ from pushadmin.errors import ConfigurationError
 
 # Only a part of the socket's name: nothing listens on the network.
 PORT = 5432
+SOCKET = f".s.PGSQL.{PORT}"
 # Enough to replay a full write-ahead log after a crash, on a slow disk.
 START_SECONDS = 600
 # After this a shutdown gives up its checkpoint, and the next start replays the log instead.
@@ -35,6 +35,8 @@ class Postmaster(NamedTuple):
 
 
 def ensure_running(home: Home) -> None:
+    if _has_lost_its_socket(home):
+        stop(home)
     deadline = time.monotonic() + START_SECONDS
     launched = False
     while not _is_ready(home):
@@ -132,7 +134,13 @@ def _is_ready(home: Home) -> bool:
         return False
     # A killed server's file still says that it is ready.
     with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(Path(home.socket_dir, f".s.PGSQL.{PORT}"))) == 0
+        return probe.connect_ex(str(home.socket_dir / SOCKET)) == 0
+
+
+def _has_lost_its_socket(home: Home) -> bool:
+    """To a cleaner of /tmp, say. Nobody can connect until the server makes a new one."""
+    postmaster = _postmaster(home)
+    return postmaster is not None and postmaster.status == "ready" and not (home.socket_dir / SOCKET).exists()
 
 
 def _complaint(home: Home) -> str:
