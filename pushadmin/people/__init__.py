@@ -1,0 +1,1 @@
+"""Recipients, their devices and their consent."""

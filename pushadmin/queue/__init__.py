@@ -1,0 +1,1 @@
+"""The durable queue. It knows people only by id."""

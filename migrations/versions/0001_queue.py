@@ -1,0 +1,181 @@
+"""The queue."""
+
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+# Vacuum after a fixed number of dead rows, whatever the table's size, and without pausing. Truncation is
+# off because it takes an exclusive lock, which would stall callers' enqueues.
+CHURNING = """
+    autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = {dead_rows},
+    autovacuum_analyze_scale_factor = 0.05, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false
+"""
+ROLLING = "autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.05"
+
+
+def upgrade() -> None:
+    # Per-person tables have no foreign keys: those slow fan-out and share locks with callers.
+    op.execute(f"""
+        CREATE TABLE pushadmin.installed_function (name text PRIMARY KEY, digest text NOT NULL);
+
+        CREATE TABLE pushadmin.message (
+            id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+            app text COLLATE "C" NOT NULL,
+            key text COLLATE "C" CHECK (length(key) BETWEEN 1 AND 200),  -- NULL once retired
+            push_id text NOT NULL,
+            kind text NOT NULL CHECK (kind IN ('marketing', 'transactional')),
+            lane text NOT NULL CHECK (lane IN ('high', 'bulk')),
+            category text NOT NULL,
+            title text NOT NULL,
+            body text NOT NULL,
+            link text,
+            image text,
+            data jsonb NOT NULL,
+            options jsonb NOT NULL,
+            silent boolean NOT NULL,
+            send_at timestamptz NOT NULL,
+            expires_at timestamptz,
+            lifetime interval,
+            campaign_id bigint,
+            created_at timestamptz NOT NULL DEFAULT now(),
+            paused_at timestamptz,
+            cancelled_at timestamptz,
+            emptied boolean NOT NULL DEFAULT false,  -- retired, and its memberships are gone
+            UNIQUE (app, key),
+            CHECK (expires_at IS NOT NULL OR lifetime IS NOT NULL)
+        ) WITH ({ROLLING});
+        CREATE INDEX message_of_campaign ON pushadmin.message (campaign_id) WHERE campaign_id IS NOT NULL;
+        CREATE INDEX message_to_retire ON pushadmin.message (created_at) WHERE key IS NOT NULL;
+        CREATE INDEX message_to_empty ON pushadmin.message (id) WHERE key IS NULL AND NOT emptied;
+
+        CREATE TABLE pushadmin.membership (
+            message_id bigint NOT NULL,
+            recipient_id text COLLATE "C" NOT NULL,
+            PRIMARY KEY (message_id, recipient_id)
+        ) WITH ({ROLLING});
+
+        CREATE TABLE pushadmin.fan_out (
+            message_id bigint PRIMARY KEY,
+            expected bigint NOT NULL,
+            after_recipient_id text COLLATE "C" NOT NULL DEFAULT ''
+        );
+
+        -- Tells workers which messages to look at. It has no unique key on the message, so that a
+        -- caller's open transaction holds nothing that the worker needs.
+        CREATE TABLE pushadmin.open_message (
+            id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+            message_id bigint NOT NULL,
+            due_at timestamptz NOT NULL
+        ) WITH ({CHURNING.format(dead_rows=500)});
+        CREATE INDEX open_message_due ON pushadmin.open_message (due_at);
+
+        CREATE TABLE pushadmin.delivery (
+            id bigint GENERATED ALWAYS AS IDENTITY (CACHE 50) PRIMARY KEY,
+            message_id bigint NOT NULL,
+            due_at timestamptz NOT NULL,  -- while leased, the lease's end; while parked, infinity
+            expires_at timestamptz NOT NULL,
+            lease_id uuid,
+            attempts integer NOT NULL DEFAULT 0,
+            recoveries integer NOT NULL DEFAULT 0,
+            recipient_id text COLLATE "C" NOT NULL,
+            lane text COLLATE "C" NOT NULL,
+            devices_done text[] NOT NULL DEFAULT '{{}}',
+            accepted_by text,  -- the provider and platform of the first device that was accepted
+            accepted_on text,
+            waits_for text,  -- a reason
+            parked_for text COLLATE "C",  -- gates, separated by spaces
+            parked_at timestamptz
+        ) WITH ({CHURNING.format(dead_rows=5000)});
+        -- Only the primary key holds `id`. On statistics from an empty table every index costs the same,
+        -- and a look-up by id would otherwise be free to read the whole of another one.
+        CREATE INDEX delivery_high ON pushadmin.delivery (due_at) WHERE lane = 'high';
+        CREATE INDEX delivery_of_message ON pushadmin.delivery (message_id, due_at);
+        CREATE INDEX delivery_parked ON pushadmin.delivery (parked_for, lane, parked_at)
+            WHERE parked_for IS NOT NULL;
+        CREATE INDEX delivery_expiry ON pushadmin.delivery (expires_at);
+        CREATE INDEX delivery_of_recipient ON pushadmin.delivery (recipient_id);
+
+        CREATE TABLE pushadmin.outcome (
+            id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+            message_id bigint NOT NULL,
+            at timestamptz NOT NULL DEFAULT now(),
+            recipient_id text COLLATE "C" NOT NULL,
+            result text NOT NULL,
+            reason text NOT NULL,
+            fingerprint text,  -- NULL when it is about the person and no one device
+            provider text,
+            platform text,
+            provider_message_id text
+        ) WITH ({ROLLING});
+        CREATE INDEX outcome_of_recipient ON pushadmin.outcome (recipient_id, message_id);
+
+        CREATE TABLE pushadmin.tally (
+            id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+            message_id bigint NOT NULL,
+            at timestamptz NOT NULL DEFAULT now(),
+            people bigint NOT NULL,
+            event text NOT NULL,  -- queued, retried, or a result
+            reason text NOT NULL DEFAULT '',
+            provider text NOT NULL DEFAULT '',
+            platform text NOT NULL DEFAULT ''
+        ) WITH ({CHURNING.format(dead_rows=1000)});
+        CREATE INDEX tally_of_message ON pushadmin.tally (message_id);
+
+        CREATE TABLE pushadmin.message_total (
+            message_id bigint NOT NULL,
+            event text NOT NULL,
+            reason text NOT NULL,
+            provider text NOT NULL,
+            platform text NOT NULL,
+            people bigint NOT NULL,
+            first_at timestamptz NOT NULL,
+            last_at timestamptz NOT NULL,
+            PRIMARY KEY (message_id, event, reason, provider, platform)
+        ) WITH ({ROLLING});
+
+        CREATE TABLE pushadmin.hourly_total (
+            hour timestamptz NOT NULL,
+            app text NOT NULL,
+            category text NOT NULL,
+            provider text NOT NULL,
+            event text NOT NULL,
+            people bigint NOT NULL,
+            PRIMARY KEY (hour, app, category, provider, event)
+        ) WITH (fillfactor = 80, {ROLLING});
+
+        CREATE TABLE pushadmin.backlog (
+            app text NOT NULL,
+            lane text NOT NULL,
+            people bigint NOT NULL,
+            PRIMARY KEY (app, lane)
+        );
+
+        CREATE TABLE pushadmin.pause (
+            scope text PRIMARY KEY DEFAULT 'everything',
+            reason text NOT NULL,
+            paused_by text NOT NULL,
+            paused_at timestamptz NOT NULL DEFAULT now()
+        );
+
+        CREATE TABLE pushadmin.hold (
+            gate text COLLATE "C" NOT NULL,
+            credential_id text NOT NULL,
+            reason text NOT NULL,
+            held_at timestamptz NOT NULL DEFAULT now(),
+            trials integer NOT NULL DEFAULT 0,
+            next_trial_at timestamptz NOT NULL,
+            PRIMARY KEY (gate, credential_id)
+        );
+
+        -- Unlogged, since it changes with every batch and losing it only restarts the ramp.
+        CREATE UNLOGGED TABLE pushadmin.allowance (
+            quota_id text PRIMARY KEY,
+            sends double precision NOT NULL,
+            ramp double precision NOT NULL,
+            slowdown double precision NOT NULL DEFAULT 1,
+            slowed_at timestamptz NOT NULL DEFAULT '-infinity',
+            slow_until timestamptz NOT NULL DEFAULT '-infinity',
+            counted_at timestamptz NOT NULL
+        ) WITH (fillfactor = 20);
+    """)

@@ -1,0 +1,60 @@
+"""People and their devices."""
+
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    op.execute("""
+        CREATE TABLE pushadmin.recipient (
+            id text COLLATE "C" PRIMARY KEY CHECK (length(id) BETWEEN 1 AND 200),
+            attributes jsonb NOT NULL DEFAULT '{}',
+            locale text,
+            timezone text,
+            opted_out boolean NOT NULL DEFAULT false,
+            muted text[] NOT NULL DEFAULT '{}',
+            created_at timestamptz NOT NULL DEFAULT now()
+        );
+
+        CREATE TABLE pushadmin.device (
+            id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+            recipient_id text COLLATE "C" NOT NULL,
+            app text COLLATE "C" NOT NULL,
+            token text NOT NULL,
+            fingerprint text COLLATE "C" NOT NULL,
+            provider text CHECK (provider IN ('fcm', 'apns', 'rustore', 'webpush')),
+            platform text CHECK (platform IN ('android', 'ios', 'web')),
+            environment text CHECK (environment IN ('production', 'sandbox')),
+            p256dh text,
+            auth text,
+            created_at timestamptz NOT NULL DEFAULT now(),
+            registered_at timestamptz,  -- when the device itself last vouched for the token; not an import
+            disabled_at timestamptz,
+            flag text CHECK (flag IN ('unproven', 'spared')),  -- refused, and still sent to
+            refused_by text COLLATE "C",  -- a route
+            refusal text,  -- a reason
+            UNIQUE (fingerprint, app)
+        ) WITH (autovacuum_vacuum_scale_factor = 0.05);
+        CREATE INDEX device_of_recipient ON pushadmin.device (recipient_id);
+        CREATE INDEX device_disabled ON pushadmin.device (disabled_at) WHERE disabled_at IS NOT NULL;
+        CREATE INDEX device_spared ON pushadmin.device (refused_by) WHERE flag = 'spared';
+
+        CREATE TABLE pushadmin.route_acceptance (
+            route text COLLATE "C" NOT NULL,
+            credential_id text NOT NULL,
+            accepted_at timestamptz NOT NULL,
+            PRIMARY KEY (route, credential_id)
+        );
+
+        CREATE TABLE pushadmin.refusal_run (
+            route text COLLATE "C" PRIMARY KEY,
+            state text NOT NULL DEFAULT 'counting'
+                CHECK (state IN ('counting', 'suspect', 'confirmed', 'undone')),
+            lead bigint NOT NULL,  -- by how many the refusals outnumber the acceptances
+            reason text NOT NULL,
+            started_at timestamptz NOT NULL DEFAULT now(),
+            decided_at timestamptz
+        ) WITH (fillfactor = 20);
+    """)

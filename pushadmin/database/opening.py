@@ -1,0 +1,49 @@
+"""Finding the database that the settings mean: an outside one, or the embedded one."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from pushadmin.database import schema
+from pushadmin.database.embedded import EmbeddedPostgres
+from pushadmin.database.session import UNAVAILABLE, Database, describe
+from pushadmin.errors import ConfigurationError
+from pushadmin.settings import Settings
+
+
+def database_url(settings: Settings) -> str:
+    if settings.database_url:
+        return settings.database_url.get_secret_value()
+    return EmbeddedPostgres(settings.data_dir).url
+
+
+@contextmanager
+def reach_database(settings: Settings, *, create: bool) -> Iterator[Database]:
+    """Keeps the embedded server running for as long as it is open. Looks at no schema."""
+    with ExitStack() as stack:
+        if not settings.database_url:
+            embedded = EmbeddedPostgres(settings.data_dir)
+            if not create and not embedded.exists:
+                # A forgotten variable would otherwise queue pushes where no worker ever looks.
+                raise ConfigurationError(
+                    f"PUSHADMIN_DATABASE_URL is not set, and there is no embedded database in "
+                    f"{settings.data_dir}. Set it, or make one with `pushadmin db upgrade`."
+                )
+            stack.enter_context(embedded)
+        database = Database(database_url(settings), connections=settings.tuning.database_connections)
+        stack.enter_context(closing(database))
+        try:
+            database.engine.connect().close()
+        except UNAVAILABLE as error:
+            raise ConfigurationError(f"Cannot reach the database: {describe(error)}") from None
+        yield database
+
+
+@contextmanager
+def open_database(settings: Settings, *, create: bool) -> Iterator[Database]:
+    """A database that is ready for use. Only the embedded one is ours to migrate unasked."""
+    with reach_database(settings, create=create) as database:
+        if settings.database_url:
+            schema.require_current(database)
+        else:
+            schema.upgrade(database)
+        yield database

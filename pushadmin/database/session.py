@@ -1,0 +1,86 @@
+"""Connections and transactions. Whoever opens a transaction owns it: the layers below never commit."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import MetaData, create_engine, exc
+from sqlalchemy.orm import DeclarativeBase, Session
+
+from pushadmin.errors import ConfigurationError
+
+SCHEMA = "pushadmin"
+
+# What a restart, a failover, a cut cable or a full pool raises. Trying again later is the cure.
+UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+
+# Without these, a host that vanishes leaves a worker waiting on its socket for hours.
+CONNECTION_DEFAULTS = {
+    "application_name": "pushadmin",
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25_000,
+}
+
+
+class Record(DeclarativeBase):
+    metadata = MetaData(schema=SCHEMA)
+
+
+class Database:
+    def __init__(self, url: str, *, connections: int = 5) -> None:
+        parameters = CONNECTION_DEFAULTS | _parse(url) | {"client_encoding": "utf8"}
+        self.engine = create_engine(
+            "postgresql+psycopg://",
+            # No prepared statements: they keep a plan made for an empty queue, and trouble PgBouncer.
+            creator=lambda: psycopg.connect(**parameters, prepare_threshold=None),
+            # Deciding relies on each statement seeing what has committed, whatever the server's default.
+            isolation_level="READ COMMITTED",
+            hide_parameters=True,
+            use_native_hstore=False,
+            pool_size=connections,
+            max_overflow=0,
+            pool_pre_ping=True,
+            pool_use_lifo=True,
+        )
+        self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+
+    @contextmanager
+    def transaction(self) -> Iterator[Session]:
+        with Session(self.engine, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    @contextmanager
+    def statements(self) -> Iterator[Session]:
+        """Each statement commits alone, so a process that freezes cannot keep a shared row locked."""
+        with Session(self._autocommit) as session:
+            yield session
+
+    def close(self) -> None:
+        """Closes the idle connections. New ones open on demand, so this also makes a fork safe."""
+        self.engine.dispose()
+
+
+def describe(error: BaseException) -> str:
+    """Names a failure without the parts in which PostgreSQL quotes rows, since those can hold a token."""
+    cause = error.orig if isinstance(error, exc.DBAPIError) else error
+    if isinstance(cause, psycopg.OperationalError):
+        return str(cause).partition("\n")[0]
+    if isinstance(cause, psycopg.errors.InsufficientPrivilege):
+        return str(cause.diag.message_primary)
+    return type(cause).__name__
+
+
+def _parse(url: str) -> dict[str, Any]:
+    try:
+        # Apps often share the variable with SQLAlchemy, whose URLs also name a driver.
+        return conninfo_to_dict(re.sub(r"^postgres(ql)?\+\w+://", "postgresql://", url))
+    except psycopg.ProgrammingError:
+        raise ConfigurationError(
+            "DATABASE_URL is not a PostgreSQL URL such as postgresql://user:password@host/database."
+        ) from None

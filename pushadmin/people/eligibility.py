@@ -1,0 +1,67 @@
+"""Who may be sent what, as things stand at the moment of sending. Every path goes through this check."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import text
+from sqlalchemy.orm import Session
+
+from pushadmin.queue.messages import Message
+from pushadmin.queue.terms import Cause, Kind
+
+READ = text("""
+    SELECT r.id, r.opted_out, nullif(r.muted, '{}'),
+           d.id, d.app, d.token, d.fingerprint, d.provider, d.platform, d.environment, d.p256dh, d.auth,
+           d.registered_at, d.flag
+    FROM pushadmin.recipient r
+    LEFT JOIN LATERAL (
+        SELECT * FROM pushadmin.device WHERE recipient_id = r.id AND disabled_at IS NULL OFFSET 0
+    ) d ON true
+    WHERE r.id = ANY(ARRAY(SELECT json_array_elements_text(:recipient_ids) COLLATE "C"))
+""")
+
+
+class ActiveDevice(NamedTuple):
+    id: int
+    app: str
+    token: str
+    fingerprint: str
+    provider: str | None
+    platform: str | None
+    environment: str | None
+    p256dh: str | None
+    auth: str | None
+    registered_at: datetime | None
+    flag: str | None
+
+    def __repr__(self) -> str:
+        return f"<device {self.fingerprint}>"
+
+
+@dataclass(slots=True)
+class Person:
+    opted_out: bool
+    muted: list[str] | None
+    devices: list[ActiveDevice] = field(default_factory=list)
+
+
+def read_people(session: Session, recipient_ids: Iterable[str]) -> dict[str, Person]:
+    people: dict[str, Person] = {}
+    for row in session.execute(READ, {"recipient_ids": json.dumps(list(recipient_ids))}).all():
+        person = people.get(row[0]) or people.setdefault(row[0], Person(row[1], row[2]))
+        if row[3] is not None:
+            person.devices.append(ActiveDevice._make(row[3:]))
+    return people
+
+
+def eligible_devices(person: Person | None, message: Message) -> list[ActiveDevice] | Cause:
+    if person is None:
+        return Cause.UNKNOWN_RECIPIENT
+    if person.opted_out and message.kind == Kind.MARKETING:
+        return Cause.OPTED_OUT
+    if person.muted and message.category in person.muted:
+        return Cause.MUTED
+    return [device for device in person.devices if device.app == message.app] or Cause.NO_DEVICE

@@ -1,0 +1,122 @@
+"""Telling dead tokens from a mistake of ours that makes live ones look dead.
+
+Each route (an app's provider; for APNs and Web Push, one environment or host of it) keeps a count of how
+far refusals lead acceptances, which never goes below zero. A share of dead tokens leaves it near zero. A
+wrong project or bundle id drives it up at once, however much was accepted before.
+"""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import text
+from sqlalchemy.orm import Session
+
+from pushadmin.errors import Conflict
+
+SUSPICIOUS_LEAD = 20
+LATELY = "1 hour"
+CONFIRMATION_LASTS = "1 day"
+STEP = 2000
+
+COUNT = text("""
+    INSERT INTO pushadmin.refusal_run AS run (route, lead, reason, state)
+    VALUES (:route, greatest(:change, 0), :reason,
+            CASE WHEN :change >= :suspicious THEN 'suspect' ELSE 'counting' END)
+    ON CONFLICT (route) DO UPDATE
+    SET lead = greatest(run.lead + :change, 0),
+        reason = coalesce(nullif(excluded.reason, ''), run.reason),
+        started_at = CASE WHEN run.lead = 0 THEN now() ELSE run.started_at END,
+        state = CASE WHEN run.lead + :change >= :suspicious THEN 'suspect' ELSE 'counting' END
+    WHERE run.state = 'counting'
+""")
+NOTE_ACCEPTANCE = text("""
+    INSERT INTO pushadmin.route_acceptance VALUES (:route, :credential_id, now())
+    ON CONFLICT (route, credential_id) DO UPDATE SET accepted_at = now()
+""")
+STANDING = text(f"""
+    SELECT ARRAY(SELECT route FROM pushadmin.refusal_run WHERE state = 'counting' AND lead > 0),
+           ARRAY(SELECT route FROM pushadmin.refusal_run WHERE state IN ('suspect', 'undone')),
+           (SELECT json_agg(json_build_array(route, credential_id)) FROM pushadmin.route_acceptance
+            WHERE accepted_at > now() - interval '{LATELY}')
+""")
+ALERTS = text(
+    "SELECT route, reason, started_at FROM pushadmin.refusal_run WHERE state = 'suspect' ORDER BY 1"
+)
+COUNT_SPARED = text("SELECT count(*) FROM pushadmin.device WHERE flag = 'spared' AND refused_by = :route")
+DECIDE = text("""
+    UPDATE pushadmin.refusal_run SET state = :state, decided_at = now()
+    WHERE route = :route AND state = 'suspect' RETURNING true
+""")
+
+OPEN_RUNS = text(f"""
+    SELECT route, state, started_at, state = 'undone' OR decided_at < now() - interval '{CONFIRMATION_LASTS}'
+    FROM pushadmin.refusal_run WHERE state <> 'counting'
+""")
+
+
+def _changing(assignments: str, devices: str) -> str:
+    return f"""
+        UPDATE pushadmin.device SET {assignments} WHERE id = ANY(ARRAY(
+            SELECT id FROM pushadmin.device WHERE refused_by = :route AND {devices}
+            LIMIT {STEP} FOR UPDATE SKIP LOCKED
+        )) RETURNING true
+    """
+
+
+SPARE_DISABLED = text(_changing("disabled_at = NULL, flag = 'spared'", "disabled_at >= :started_at"))
+DISABLE_SPARED = text(_changing("disabled_at = now(), flag = NULL", "flag = 'spared'"))
+CLEAR_SPARED = text(_changing("flag = NULL, refused_by = NULL, refusal = NULL", "flag = 'spared'"))
+STEPS = {"suspect": [SPARE_DISABLED], "confirmed": [DISABLE_SPARED], "undone": [SPARE_DISABLED, CLEAR_SPARED]}
+CLOSE = text("DELETE FROM pushadmin.refusal_run WHERE route = :route AND state = :state")
+
+
+class Standing(NamedTuple):
+    in_a_run: set[str]
+    suspect: set[str]
+    accepted_lately: set[tuple[str, str]]  # route and credential
+
+
+class Alert(NamedTuple):
+    route: str
+    reason: str
+    started_at: datetime
+
+
+def count(session: Session, route: str, *, refused: int, accepted: int, reason: str) -> None:
+    change = {"change": refused - accepted, "suspicious": SUSPICIOUS_LEAD}
+    session.execute(COUNT, {"route": route, "reason": reason} | change)
+
+
+def note_acceptance(session: Session, route: str, credential_id: str) -> None:
+    session.execute(NOTE_ACCEPTANCE, {"route": route, "credential_id": credential_id})
+
+
+def standing(session: Session) -> Standing:
+    in_a_run, suspect, accepted = session.execute(STANDING).one()
+    return Standing(set(in_a_run), set(suspect), {(route, key) for route, key in accepted or ()})
+
+
+def alerts(session: Session) -> list[Alert]:
+    return [Alert(*row) for row in session.execute(ALERTS)]
+
+
+def count_spared(session: Session, route: str) -> int:
+    return int(session.scalar(COUNT_SPARED, {"route": route}))
+
+
+def decide(session: Session, route: str, *, tokens_are_dead: bool) -> None:
+    """An admin's answer to an alert. Workers carry it out, in `follow_up`."""
+    if not session.scalar(DECIDE, {"route": route, "state": "confirmed" if tokens_are_dead else "undone"}):
+        raise Conflict("That alert has been answered already.")
+
+
+def follow_up(session: Session) -> bool:
+    """One bounded step. Under suspicion, it also gives back the few that were disabled before the alarm."""
+    changed = False
+    for route, state, started_at, over in session.execute(OPEN_RUNS).all():
+        values = {"route": route, "state": state, "started_at": started_at}
+        if any(session.scalar(step, values) for step in STEPS[state]):
+            changed = True
+        elif over:
+            session.execute(CLOSE, values)
+    return changed

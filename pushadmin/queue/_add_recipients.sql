@@ -1,0 +1,57 @@
+-- Owes the message to those of the recipients who are new to it, and returns how many they are.
+-- `due_at`, if given, has a time for each recipient; otherwise the message's own applies.
+CREATE OR REPLACE FUNCTION pushadmin._add_recipients(
+    message_id bigint, recipients text[], due_at timestamptz[] DEFAULT NULL
+) RETURNS bigint
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+SET enable_nestloop = off
+SET jit = off
+AS $$
+#variable_conflict use_variable
+DECLARE
+    message record;
+    added bigint;
+    first_due timestamptz;
+BEGIN
+    SELECT m.lane, m.send_at, m.expires_at, m.lifetime INTO message
+    FROM pushadmin.message m
+    WHERE m.id = message_id AND m.cancelled_at IS NULL;
+    IF NOT FOUND THEN
+        RETURN 0;
+    END IF;
+
+    WITH listed AS (
+        SELECT l.recipient_id COLLATE "C" AS recipient_id,
+               greatest(coalesce(min(l.at), message.send_at), statement_timestamp()) AS send_at
+        FROM unnest(recipients, due_at) AS l (recipient_id, at)
+        GROUP BY 1
+    ), joined AS (
+        -- In one order, or two callers that repeat a key deadlock on each other's rows.
+        INSERT INTO pushadmin.membership AS m (message_id, recipient_id)
+        SELECT message_id, l.recipient_id FROM listed l ORDER BY l.recipient_id
+        ON CONFLICT DO NOTHING
+        RETURNING m.recipient_id
+    ), owed AS (
+        -- A microsecond apart, so that a due time alone marks a worker's place in the message.
+        INSERT INTO pushadmin.delivery AS d (message_id, recipient_id, lane, due_at, expires_at)
+        SELECT message_id, l.recipient_id, message.lane,
+               l.send_at + (row_number() OVER (ORDER BY l.recipient_id) - 1) * interval '1 microsecond',
+               least(message.expires_at, l.send_at + message.lifetime)
+        FROM joined j JOIN listed l ON l.recipient_id = j.recipient_id
+        RETURNING d.due_at
+    )
+    SELECT count(*), min(o.due_at) INTO added, first_due FROM owed o;
+
+    IF added > 0 THEN
+        INSERT INTO pushadmin.tally (message_id, event, people) VALUES (message_id, 'queued', added);
+        IF message.lane = 'bulk' THEN
+            INSERT INTO pushadmin.open_message (message_id, due_at) VALUES (message_id, first_due);
+        END IF;
+    END IF;
+    RETURN added;
+END
+$$;
+
+REVOKE ALL ON FUNCTION pushadmin._add_recipients FROM PUBLIC;

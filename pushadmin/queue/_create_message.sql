@@ -1,0 +1,54 @@
+-- Creates the message with this key, or finds it. On a repeat only the content is compared: the first
+-- call's times and lane stand.
+CREATE OR REPLACE FUNCTION pushadmin._create_message(
+    app text, key text, kind text, lane text,
+    category text, title text, body text, link text, image text, data jsonb, options jsonb, silent boolean,
+    send_at timestamptz, expires_at timestamptz, lifetime interval, campaign_id bigint,
+    OUT id bigint, OUT created boolean
+)
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+AS $$
+#variable_conflict use_variable
+DECLARE
+    same_content boolean;
+BEGIN
+    IF key IS NULL THEN
+        RAISE 'a message needs a key' USING ERRCODE = 'null_value_not_allowed';
+    END IF;
+
+    -- Goes round again only if clean-up retires the key between the two statements.
+    LOOP
+        INSERT INTO pushadmin.message AS m (
+            app, key, push_id, kind, lane, category, title, body, link, image, data, options, silent,
+            send_at, expires_at, lifetime, campaign_id
+        ) VALUES (
+            app, key, left(encode(sha256(convert_to(app || '/' || key, 'UTF8')), 'hex'), 32), kind, lane,
+            category, title, body, link, image, data, options, silent,
+            coalesce(send_at, statement_timestamp()), expires_at,
+            coalesce(lifetime, CASE WHEN expires_at IS NULL THEN interval '24 hours' END), campaign_id
+        )
+        ON CONFLICT ON CONSTRAINT message_app_key_key DO NOTHING
+        RETURNING m.id INTO id;
+        created := FOUND;
+        EXIT WHEN created;
+
+        -- The lock keeps clean-up away until the caller commits. It blocks neither pausing nor cancelling.
+        SELECT m.id,
+               (m.category, m.title, m.body, m.link, m.image, m.data, m.options, m.silent)
+                   IS NOT DISTINCT FROM (category, title, body, link, image, data, options, silent)
+        INTO id, same_content
+        FROM pushadmin.message m
+        WHERE m.app = app AND m.key = key
+        FOR KEY SHARE;
+
+        IF FOUND AND NOT same_content THEN
+            RAISE 'the key "%" was already used for other content', key USING ERRCODE = 'PA001';
+        END IF;
+        EXIT WHEN FOUND;
+    END LOOP;
+END
+$$;
+
+REVOKE ALL ON FUNCTION pushadmin._create_message FROM PUBLIC;

@@ -1,0 +1,97 @@
+"""Leasing deliveries. Each statement reads one short run of one index, whatever else is queued.
+
+A lease moves the delivery's due time to the lease's end. So a dead worker's deliveries simply fall due
+again, and there is no recovery job that could be left out.
+"""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from sqlalchemy import TextClause, text
+from sqlalchemy.orm import Session
+
+# Each takes an advisory lock, out of about 6,400 that the whole server has by default.
+LARGEST_BATCH = 250
+
+
+class Claimed(NamedTuple):
+    id: int
+    lease_id: str
+    message_id: int
+    recipient_id: str
+    attempts: int
+    recoveries: int
+    devices_done: list[str]
+    accepted_by: str | None
+    accepted_on: str | None
+    waits_for: str | None
+    seconds_left: float
+    recipient_free: bool
+
+
+def _leasing(candidates: str) -> TextClause:
+    # A delivery that has been recovered before gets a longer lease, by a random amount. That parts one
+    # that kills workers from the rest of its batch, which would otherwise be given up along with it.
+    return text(f"""
+        WITH chosen AS MATERIALIZED (
+            SELECT id, due_at FROM pushadmin.delivery WHERE {candidates} LIMIT :limit FOR UPDATE SKIP LOCKED
+        )
+        UPDATE pushadmin.delivery
+        SET lease_id = CAST(:lease_id AS uuid),
+            due_at = now() + make_interval(secs => :lease_seconds * (1 + least(recoveries, 3) * random())),
+            recoveries = recoveries + (lease_id IS NOT NULL)::int,
+            parked_for = NULL
+        WHERE id = ANY(ARRAY(SELECT id FROM chosen))
+        RETURNING id, lease_id::text, message_id, recipient_id, attempts, recoveries, devices_done,
+                  accepted_by, accepted_on, waits_for, date_part('epoch', expires_at - now()),
+                  pg_try_advisory_xact_lock_shared(pushadmin._recipient_lock(recipient_id)),
+                  (SELECT max(due_at) FROM chosen WHERE due_at <= now())
+    """)
+
+
+NOT_PAUSED = "NOT EXISTS (SELECT FROM pushadmin.pause)"
+NOT_IN_FLIGHT = "(lease_id IS NULL OR due_at <= now())"
+
+HIGH = _leasing(f"{NOT_PAUSED} AND lane = 'high' AND due_at <= now() ORDER BY due_at")
+BULK = _leasing(f"""
+    {NOT_PAUSED} AND message_id = :message_id
+    AND due_at BETWEEN coalesce(CAST(:cursor AS timestamptz), '-infinity') AND now() ORDER BY due_at
+""")
+PARKED = _leasing(f"{NOT_PAUSED} AND parked_for = :gates AND lane = :lane ORDER BY parked_at")
+EXPIRED = _leasing(f"expires_at <= now() AND {NOT_IN_FLIGHT} ORDER BY expires_at")
+OF_MESSAGE = _leasing(f"message_id = :message_id AND {NOT_IN_FLIGHT} ORDER BY due_at")
+
+
+def high(session: Session, limit: int, lease_seconds: float) -> list[Claimed]:
+    """Has no cursor, because callers commit late and their rows would land behind it."""
+    return _claim(session, HIGH, limit, lease_seconds)[0]
+
+
+def bulk(
+    session: Session, limit: int, lease_seconds: float, *, message_id: int, cursor: datetime | None
+) -> tuple[list[Claimed], datetime | None]:
+    """Also returns the next cursor, which skips the dead rows that an old snapshot keeps in the index."""
+    claimed, reached = _claim(session, BULK, limit, lease_seconds, message_id=message_id, cursor=cursor)
+    return claimed, reached or cursor
+
+
+def parked(session: Session, limit: int, lease_seconds: float, *, gates: str, lane: str) -> list[Claimed]:
+    return _claim(session, PARKED, limit, lease_seconds, gates=gates, lane=lane)[0]
+
+
+def expired(session: Session) -> list[Claimed]:
+    """To be settled in the same transaction, as are those of `of_message`."""
+    return _claim(session, EXPIRED, LARGEST_BATCH, 0)[0]
+
+
+def of_message(session: Session, message_id: int) -> list[Claimed]:
+    return _claim(session, OF_MESSAGE, LARGEST_BATCH, 0, message_id=message_id)[0]
+
+
+def _claim(
+    session: Session, statement: TextClause, limit: int, lease_seconds: float, **values: Any
+) -> tuple[list[Claimed], datetime | None]:
+    values |= {"limit": min(limit, LARGEST_BATCH), "lease_id": uuid4().hex, "lease_seconds": lease_seconds}
+    rows = session.execute(statement, values).all()
+    return [Claimed._make(row[:-1]) for row in rows], rows[0][-1] if rows else None

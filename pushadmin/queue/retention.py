@@ -1,0 +1,93 @@
+"""Forgetting, in bounded steps. Each returns whether it removed anything."""
+
+from sqlalchemy import text
+from sqlalchemy.orm import Session
+
+from pushadmin.settings import Tuning
+
+ROWS_PER_STEP = 5000
+MESSAGES_PER_STEP = 500
+
+# Ids grow with time, so only the oldest few are ever looked at.
+DELETE_OUTCOMES = text("""
+    DELETE FROM pushadmin.outcome WHERE id = ANY(ARRAY(
+        SELECT id FROM (SELECT id, at FROM pushadmin.outcome ORDER BY id LIMIT :limit) oldest
+        WHERE at < now() - make_interval(days => :days)
+    )) RETURNING true
+""")
+
+AT_REST = """
+    NOT EXISTS (SELECT FROM pushadmin.delivery WHERE message_id = m.id)
+    AND NOT EXISTS (SELECT FROM pushadmin.fan_out WHERE message_id = m.id)
+    AND NOT EXISTS (SELECT FROM pushadmin.tally WHERE message_id = m.id)
+    AND NOT EXISTS (
+        SELECT FROM pushadmin.message_total
+        WHERE message_id = m.id AND last_at >= now() - make_interval(days => :days)
+    )
+"""
+LOCK_RESTING = text(f"""
+    SELECT id FROM pushadmin.message m
+    WHERE key IS NOT NULL AND created_at < now() - make_interval(days => :days) AND {AT_REST}
+    ORDER BY created_at LIMIT :limit FOR UPDATE SKIP LOCKED
+""")
+# Checks again under the lock: a caller may have repeated the key and committed since the first look.
+RETIRE = text(f"UPDATE pushadmin.message m SET key = NULL WHERE id = ANY(:ids) AND {AT_REST}")
+
+RETIRED = text("SELECT id FROM pushadmin.message WHERE key IS NULL AND NOT emptied ORDER BY id LIMIT :limit")
+DELETE_MEMBERSHIPS = text("""
+    WITH deleted AS (
+        DELETE FROM pushadmin.membership WHERE ctid = ANY(ARRAY(
+            SELECT ctid FROM pushadmin.membership WHERE message_id = ANY(:ids) LIMIT :limit
+        )) RETURNING true
+    ) SELECT count(*) FROM deleted
+""")
+# A campaign's message and totals stay for good.
+DELETE_EMPTIED = text("""
+    WITH kept AS (
+        UPDATE pushadmin.message SET emptied = true WHERE id = ANY(:ids) AND campaign_id IS NOT NULL
+    ), deleted AS (
+        DELETE FROM pushadmin.message WHERE id = ANY(:ids) AND campaign_id IS NULL RETURNING id
+    )
+    DELETE FROM pushadmin.message_total WHERE message_id = ANY(ARRAY(SELECT id FROM deleted))
+""")
+
+DELETE_HOURS = text("""
+    DELETE FROM pushadmin.hourly_total
+    WHERE hour = (SELECT min(hour) FROM pushadmin.hourly_total) AND hour < now() - make_interval(days => :days)
+    RETURNING true
+""")
+DELETE_HOLDS = text(
+    "DELETE FROM pushadmin.hold WHERE next_trial_at < now() - interval '1 day' RETURNING true"
+)
+ONE_AT_A_TIME = text("SELECT pg_try_advisory_xact_lock(hashtextextended('pushadmin.retention', 0))")
+
+
+def forget(session: Session, tuning: Tuning) -> bool:
+    if not session.scalar(ONE_AT_A_TIME):
+        return False
+    # Outcomes point at their message, so it lasts at least as long as they do.
+    key_days = max(tuning.key_retention_days, tuning.outcome_retention_days)
+    return any(
+        [
+            session.scalar(DELETE_OUTCOMES, {"days": tuning.outcome_retention_days, "limit": ROWS_PER_STEP}),
+            _retire_keys(session, key_days),
+            _empty_retired_messages(session),
+            session.scalar(DELETE_HOURS, {"days": tuning.hourly_retention_days}),
+            session.scalar(DELETE_HOLDS),
+        ]
+    )
+
+
+def _retire_keys(session: Session, days: int) -> bool:
+    """The key goes first and at once, so that no repeat ever meets a half-deleted list of recipients."""
+    ids = list(session.scalars(LOCK_RESTING, {"days": days, "limit": MESSAGES_PER_STEP}))
+    if ids:
+        session.execute(RETIRE, {"ids": ids, "days": days})
+    return bool(ids)
+
+
+def _empty_retired_messages(session: Session) -> bool:
+    ids = list(session.scalars(RETIRED, {"limit": MESSAGES_PER_STEP}))
+    if ids and session.scalar(DELETE_MEMBERSHIPS, {"ids": ids, "limit": ROWS_PER_STEP}) < ROWS_PER_STEP:
+        session.execute(DELETE_EMPTIED, {"ids": ids})
+    return bool(ids)

@@ -1,0 +1,38 @@
+"""The queue's vocabulary. Each value is stored as it is written here."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    MARKETING = "marketing"
+    TRANSACTIONAL = "transactional"
+
+
+class Lane(StrEnum):
+    HIGH = "high"
+    BULK = "bulk"
+
+
+class Result(StrEnum):
+    ACCEPTED = "accepted"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    EXPIRED = "expired"
+    CANCELLED = "cancelled"
+
+
+class Cause(StrEnum):
+    """Reasons of our own, beside the providers' `Reason`. An expiry keeps what was last waited for."""
+
+    UNKNOWN_RECIPIENT = "unknown_recipient"
+    NO_DEVICE = "no_device"
+    OPTED_OUT = "opted_out"
+    MUTED = "muted"
+    SILENT_ON_WEB = "silent_on_web"
+    PROVIDER_NOT_CONFIGURED = "provider_not_configured"
+    MESSAGE_CANCELLED = "message_cancelled"
+    WORKERS_DIED = "workers_died"
+    INTERNAL_ERROR = "internal_error"
+    NOT_REACHED = "not_reached"
+    PROVIDER_HELD = "provider_held"
+    PACED = "paced"

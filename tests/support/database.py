@@ -1,0 +1,84 @@
+"""One cluster for the run, and for each test a fresh copy of a database that the migrations built."""
+
+import itertools
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import psycopg
+import pytest
+from psycopg.conninfo import make_conninfo
+from sqlalchemy import text
+
+from pushadmin.database import schema
+from pushadmin.database.embedded import EmbeddedPostgres
+from pushadmin.database.session import Database
+
+_numbers = itertools.count()
+
+
+class Sql:
+    """Short-hand for looking at rows and ageing them. Each statement commits."""
+
+    def __init__(self, database):
+        self._database = database
+
+    def __call__(self, statement, **values):
+        with self._database.statements() as session:
+            result = session.execute(text(statement), values)
+            return [tuple(row) for row in result] if result.returns_rows else None
+
+    def one(self, statement, **values):
+        [(value,)] = self(statement, **values)
+        return value
+
+    def count(self, rows, **values):
+        return self.one(f"SELECT count(*) FROM pushadmin.{rows}", **values)
+
+
+@contextmanager
+def new_database(cluster, template):
+    name = f"test_{next(_numbers)}"
+    with psycopg.connect(cluster.url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+    yield make_conninfo(cluster.url, dbname=name)
+    with psycopg.connect(cluster.url, autocommit=True) as connection:
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with tempfile.TemporaryDirectory() as folder:
+        postgres = EmbeddedPostgres(Path(folder))
+        try:
+            postgres.acquire()
+            with psycopg.connect(postgres.url, autocommit=True) as connection:
+                connection.execute("CREATE DATABASE migrated")
+            with closing(Database(make_conninfo(postgres.url, dbname="migrated"))) as migrated:
+                schema.upgrade(migrated)
+            yield postgres
+        finally:
+            postgres.destroy()
+
+
+@pytest.fixture
+def database_url(cluster):
+    with new_database(cluster, "migrated") as url:
+        yield url
+
+
+@pytest.fixture
+def empty_database_url(cluster):
+    with new_database(cluster, "template0") as url:
+        yield url
+
+
+@pytest.fixture
+def database(database_url):
+    with closing(Database(database_url, connections=10)) as database:
+        yield database
+
+
+@pytest.fixture
+def sql(database):
+    return Sql(database)
