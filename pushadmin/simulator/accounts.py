@@ -52,8 +52,12 @@ class Accounts:
         self.folder = folder
         self.url = url
         self.second_url = second_url
+        self._second_port = f":{urlsplit(second_url).port}"
         self.token_uri = f"{url}/token"
         self.apps: dict[str, App] = {}
+        self.by_topic: dict[str, App] = {}
+        self.by_rustore_token: dict[str, App] = {}
+        self.by_vapid_key: dict[bytes, App] = {}
         self.fcm_keys: dict[str, FcmKey] = {}
         # One key signs for every app of a team, as at Apple.
         self.apns_key = p256_key(folder / "apns.p8").public_key()
@@ -62,6 +66,9 @@ class Accounts:
         self._seed = (folder / "seed").read_bytes()
         for name in [DEFAULT_APP, *(path.parent.name for path in folder.glob("apps/*/vapid.pem"))]:
             self.app(name)
+
+    def is_second_origin(self, address: str) -> bool:
+        return address.endswith(self._second_port)
 
     def secret(self, purpose: str) -> bytes:
         """The same 32 bytes in every run from this folder."""
@@ -101,7 +108,7 @@ class Accounts:
             "rustore": {
                 "PROJECT_ID": app.rustore_project,
                 "SERVICE_TOKEN": app.rustore_token,
-                "BASE_URL": self.url,
+                "BASE_URL": self.second_url,
             },
             "webpush": {
                 "SUBJECT": "mailto:push@example.com",
@@ -131,6 +138,9 @@ class Accounts:
             rustore_token=self.secret(f"rustore token {name}").hex(),
             vapid_key=point(p256_key(folder / "vapid.pem")),
         )
+        self.by_topic[app.apns_topic] = app
+        self.by_rustore_token[app.rustore_token] = app
+        self.by_vapid_key[app.vapid_key] = app
         for file in folder.glob("fcm*.json"):
             account = json.loads(file.read_bytes())
             # Validating takes longer than the rest of the start, and this key was made here.

@@ -4,15 +4,21 @@ import asyncio
 import contextlib
 import os
 import socket
+import sys
+import traceback
 
 from granian.rsgi import HTTPProtocol, ProtocolClosed, Scope  # type: ignore[attr-defined]
 
+from pushadmin.simulator import subscriptions
 from pushadmin.simulator.accounts import Accounts
+from pushadmin.simulator.apns import Apns, with_apns_id
 from pushadmin.simulator.controls import Controls
 from pushadmin.simulator.faults import GARBAGE, is_dead, is_flaky
 from pushadmin.simulator.fcm import Fcm
 from pushadmin.simulator.oauth import OAuth
+from pushadmin.simulator.rustore import Rustore
 from pushadmin.simulator.state import State
+from pushadmin.simulator.webpush import Webpush
 from pushadmin.simulator.wire import Provider, Refusal, Reply, json_reply
 
 MOST_REQUEST_BYTES = 256 * 1024
@@ -27,38 +33,59 @@ DROP = Reply(0, [])
 
 class Application:
     def __init__(self, accounts: Accounts) -> None:
-        self._state = State()
-        self._oauth = OAuth(accounts, self._state)
-        self._providers: dict[str, Provider] = {"fcm": Fcm(accounts, self._oauth)}
-        self._controls = Controls(accounts, self._state, self._oauth, self._providers)
+        self._accounts = accounts
+        self._state = state = State()
+        self._oauth = OAuth(accounts, state)
+        browsers = subscriptions.Subscriptions(accounts)
+        self._providers: dict[str, Provider] = {
+            "fcm": Fcm(accounts, self._oauth),
+            "apns": Apns(accounts, state),
+            "rustore": Rustore(accounts),
+            "webpush": Webpush(accounts, state, browsers),
+        }
+        self._controls = Controls(accounts, state, self._oauth, browsers, self._providers)
 
     async def __rsgi__(self, scope: Scope, protocol: HTTPProtocol) -> None:
-        length = scope.headers.get("content-length", "")
         try:
+            length = scope.headers.get("content-length", "")
             small = length.isdigit() and int(length) <= MOST_REQUEST_BYTES
             body = await protocol() if small else await _read_bounded(protocol)
+            path = scope.path
+            if body is None:
+                protocol.response_bytes(*TOO_LARGE)
+            elif path.startswith("/simulator/"):
+                protocol.response_bytes(*self._controls.answer(scope, body))
+            elif path == "/token":
+                protocol.response_bytes(*self._exchange(scope, body))
+            else:
+                await self._answer_send(scope, protocol, path, body)
         except ProtocolClosed:
-            return
-        path = scope.path
-        if body is None:
-            protocol.response_bytes(*TOO_LARGE)
-            return
-        if path.startswith("/simulator/"):
-            protocol.response_bytes(*self._controls.answer(scope, body))
-            return
+            pass
+        except Exception as error:
+            # Where and what, but not the exception's text, which could quote a token.
+            where = "".join(traceback.format_tb(error.__traceback__))
+            print(f"The simulator failed with {type(error).__name__}:\n{where}", file=sys.stderr)
 
+    def _exchange(self, scope: Scope, body: bytes) -> Reply:
         record = self._state.record
+        record.oauth_exchanges += 1
         try:
-            if path == "/token":
-                record.oauth_exchanges += 1
-                protocol.response_bytes(*self._oauth.exchange(scope, body))
-                return
-            record.requests += 1
-            record.connections.add((scope.client, scope.server))
+            return self._oauth.exchange(scope, body)
+        except Refusal as refusal:
+            record.refused[refusal.kind] += 1
+            return refusal.reply
+
+    async def _answer_send(self, scope: Scope, protocol: HTTPProtocol, path: str, body: bytes) -> None:
+        record = self._state.record
+        record.requests += 1
+        record.connections.add((scope.client, scope.server))
+        try:
             reply = self._send(self._provider_for(scope, path), scope, body)
         except Refusal as refusal:
             record.refused[refusal.kind] += 1
             reply = refusal.reply
+        if reply.status > 200 and path.startswith("/3/"):
+            reply = with_apns_id(reply, scope)
 
         record.in_flight += 1
         if record.in_flight > record.most_in_flight:
@@ -68,7 +95,7 @@ class Application:
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(protocol.client_disconnect(), LONGEST_HANG_SECONDS)
                 return
-            if self._state.latency_seconds and path != "/token":
+            if self._state.latency_seconds:
                 await asyncio.sleep(self._state.latency_seconds)
             if reply is DROP:
                 _cut_connection(scope)
@@ -79,7 +106,11 @@ class Application:
 
     def _provider_for(self, scope: Scope, path: str) -> Provider:
         if path.startswith("/v1/projects/") and path.endswith("/messages:send") and scope.method == "POST":
-            return self._providers["fcm"]
+            return self._providers["rustore" if self._accounts.is_second_origin(scope.server) else "fcm"]
+        if path.startswith("/3/"):
+            return self._providers["apns"]
+        if path.startswith(subscriptions.PREFIX):
+            return self._providers["webpush"]
         raise Refusal("not_found", NOT_FOUND)
 
     def _send(self, provider: Provider, scope: Scope, body: bytes) -> Reply:

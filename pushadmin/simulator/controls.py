@@ -13,10 +13,12 @@ from pushadmin.simulator.accounts import DEFAULT_APP, Accounts
 from pushadmin.simulator.faults import Fault, FaultRule, Input, ProviderName
 from pushadmin.simulator.oauth import OAuth
 from pushadmin.simulator.state import State
+from pushadmin.simulator.subscriptions import Subscriptions
 from pushadmin.simulator.wire import Issuer, Provider, Push, Reply, json_object, json_reply
 
 MOST_FAULTS = 1000
 MOST_REGISTERED = 200_000
+MOST_SUBSCRIPTIONS_AT_ONCE = 100_000
 
 Token = Annotated[str, Field(min_length=1, max_length=4096)]
 
@@ -45,16 +47,28 @@ class Registration(Input):
     project: str | None = Field(None, max_length=255)
 
 
+class Browsers(OfApp):
+    count: int = Field(1, ge=0, le=MOST_SUBSCRIPTIONS_AT_ONCE)
+    service: Literal["mozilla", "apple"] = "mozilla"
+    marker: Literal["dead", "flaky"] | None = None
+
+
 class KeyFile(Input):
     file: str
 
 
 class Controls:
     def __init__(
-        self, accounts: Accounts, state: State, oauth: OAuth, providers: Mapping[str, Provider]
+        self,
+        accounts: Accounts,
+        state: State,
+        oauth: OAuth,
+        browsers: Subscriptions,
+        providers: Mapping[str, Provider],
     ) -> None:
         self._accounts = accounts
         self._state = state
+        self._browsers = browsers
         self._providers = providers
         self._routes: dict[str, tuple[type[Input], Callable[[Any], Any]]] = {
             "GET /simulator/stats": (Input, lambda _: state.record.stats()),
@@ -65,6 +79,7 @@ class Controls:
             "DELETE /simulator/faults": (Input, lambda _: state.faults.clear()),
             "POST /simulator/reset": (Input, self._reset),
             "POST /simulator/tokens": (Registration, self._register),
+            "POST /simulator/subscriptions": (Browsers, self._subscribe),
             "POST /simulator/expire-access-tokens": (Input, lambda _: oauth.expire_all()),
             "POST /simulator/issue-fcm-key": (OfApp, self._issue_fcm_key),
             "POST /simulator/revoke-fcm-key": (KeyFile, self._revoke_fcm_key),
@@ -136,6 +151,11 @@ class Controls:
         self._state.issuers[given.token] = Issuer(
             given.provider, given.environment, given.topic, given.project
         )
+
+    def _subscribe(self, wanted: Browsers) -> list[dict[str, str]]:
+        origin = self._accounts.second_url if wanted.service == "apple" else self._accounts.url
+        key = self._accounts.app(wanted.app).vapid_key
+        return [self._browsers.make(origin, key, wanted.marker) for _ in range(wanted.count)]
 
     def _issue_fcm_key(self, wanted: OfApp) -> dict[str, str]:
         return {"file": str(self._accounts.issue_fcm_key(self._accounts.app(wanted.app)))}

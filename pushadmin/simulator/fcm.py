@@ -10,7 +10,7 @@ from pushadmin.simulator.accounts import Accounts, App
 from pushadmin.simulator.fcm_message import TARGETS, check_request, size
 from pushadmin.simulator.oauth import OAuth
 from pushadmin.simulator.schema import OPAQUE_TOKEN, Violation
-from pushadmin.simulator.wire import JSON, Issuer, Push, Refusal, Reply, json_object, json_reply
+from pushadmin.simulator.wire import JSON, Issuer, Push, Refusal, Reply, json_object, json_reply, project_in
 
 MOST_BYTES = 4096
 MOST_TOPIC_BYTES = 2048
@@ -81,10 +81,6 @@ TOO_LARGE = _error(
 
 def _refusal(kind: str) -> Refusal:
     return Refusal(kind, FAULTS[kind])
-
-
-def project_in(path: str) -> str:
-    return path.removeprefix("/v1/projects/").removesuffix("/messages:send")
 
 
 def message_data(message: dict[str, Any]) -> dict[str, str]:

@@ -136,6 +136,18 @@ class Simulator:
         issuer = {"provider": provider, "environment": environment, "topic": topic, "project": project}
         self._call("POST", "tokens", token=token, **issuer)
 
+    def subscribe(
+        self, *, app: str = "default", service: str = "mozilla", marker: str | None = None
+    ) -> dict[str, str]:
+        """A browser's `endpoint`, `p256dh` and `auth`, bound to the app's VAPID key."""
+        return self.subscribe_many(1, app=app, service=service, marker=marker)[0]
+
+    def subscribe_many(
+        self, count: int, *, app: str = "default", service: str = "mozilla", marker: str | None = None
+    ) -> list[dict[str, str]]:
+        """`service` is `mozilla` or `apple`; `marker` is `dead` or `flaky`."""
+        return list(self._call("POST", "subscriptions", count=count, app=app, service=service, marker=marker))
+
     def issue_fcm_key(self, app: str = "default") -> Path:
         """Another key file for the app's service account. The earlier ones stay valid."""
         return Path(self._call("POST", "issue-fcm-key", app=app)["file"])

@@ -16,6 +16,8 @@ class State:
         self.faults: list[Fault] = []
         self.issuers: dict[str, Issuer] = {}
         self.flaked = Distinct()
+        # By connection: the Authorization header, and its `iat`.
+        self.newest_apns_jwts: dict[tuple[str, str], tuple[str, int]] = {}
 
     def fault_for(self, provider: str, app: str | None, token: str | None) -> Fault | None:
         for fault in self.faults:

@@ -77,6 +77,10 @@ def json_object(body: bytes) -> dict[str, Any] | None:
     return document if type(document) is dict else None
 
 
+def project_in(path: str) -> str:
+    return path.removeprefix("/v1/projects/").removesuffix("/messages:send")
+
+
 def remember(cache: dict[Any, Any], key: Any, value: Any, limit: int = 10_000) -> None:
     if len(cache) >= limit:
         del cache[next(iter(cache))]
