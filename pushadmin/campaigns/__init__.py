@@ -1,0 +1,1 @@
+"""Campaigns: their content, their schedule and their life."""

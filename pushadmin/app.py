@@ -1,0 +1,18 @@
+"""The Flask factory."""
+
+from flask import Flask
+
+from pushadmin import resources
+from pushadmin.database.session import Database
+from pushadmin.settings import Settings
+
+
+def create_app(
+    settings: Settings, database: Database, *, secret_key: str, worker_missing: bool = False
+) -> Flask:
+    """Starts nothing and opens no connection, so it may be called before a fork."""
+    app = Flask(
+        "pushadmin", template_folder=resources.folder("templates"), static_folder=resources.folder("static")
+    )
+    app.secret_key = secret_key
+    return app

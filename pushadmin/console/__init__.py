@@ -1,0 +1,1 @@
+"""The pages that staff use: one blueprint and one template folder for each screen."""
