@@ -12,12 +12,28 @@ CHURNING = """
     autovacuum_analyze_scale_factor = 0.05, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false
 """
 ROLLING = "autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.05"
+SECRET = "sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()))"
 
 
 def upgrade() -> None:
     # Per-person tables have no foreign keys: those slow fan-out and share locks with callers.
     op.execute(f"""
         CREATE TABLE pushadmin.installed_function (name text PRIMARY KEY, digest text NOT NULL);
+
+        -- Secrets that belong to the data, and so must outlive any change of SECRET_KEY.
+        CREATE TABLE pushadmin.installation (
+            only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+            deletion_salt bytea NOT NULL,
+            receipt_key bytea NOT NULL
+        );
+        INSERT INTO pushadmin.installation (deletion_salt, receipt_key) VALUES ({SECRET}, {SECRET});
+
+        CREATE TABLE pushadmin.category (
+            name text PRIMARY KEY CHECK (length(name) BETWEEN 1 AND 200),
+            lifetime interval CHECK (lifetime > '0'),
+            channel text,
+            opt_in boolean NOT NULL DEFAULT false  -- only those who subscribed are sent it
+        );
 
         CREATE TABLE pushadmin.message (
             id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -37,6 +53,7 @@ def upgrade() -> None:
             send_at timestamptz NOT NULL,
             expires_at timestamptz,
             lifetime interval,
+            cooldown interval,
             campaign_id bigint,
             created_at timestamptz NOT NULL DEFAULT now(),
             paused_at timestamptz,
@@ -54,6 +71,45 @@ def upgrade() -> None:
             recipient_id text COLLATE "C" NOT NULL,
             PRIMARY KEY (message_id, recipient_id)
         ) WITH ({ROLLING});
+        CREATE INDEX membership_of_recipient ON pushadmin.membership (recipient_id);
+
+        CREATE TABLE pushadmin.message_source (
+            message_id bigint NOT NULL,
+            source text COLLATE "C" NOT NULL,
+            PRIMARY KEY (message_id, source)
+        ) WITH ({ROLLING});
+        CREATE INDEX message_of_source ON pushadmin.message_source (source);
+
+        -- No unique key on the source, so that two callers who cancel it never wait for each other.
+        CREATE TABLE pushadmin.cancelled_source (
+            id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+            source text COLLATE "C" NOT NULL,
+            cancelled_at timestamptz NOT NULL DEFAULT now()
+        ) WITH ({ROLLING});
+        CREATE INDEX cancelled_source_by_name ON pushadmin.cancelled_source (source);
+
+        CREATE TABLE pushadmin.deleted_recipient (
+            id_hash bytea PRIMARY KEY,
+            in_flight text[] NOT NULL DEFAULT '{{}}',  -- `delivery/lease` of sends that had been decided
+            in_flight_until timestamptz
+        );
+
+        CREATE TABLE pushadmin.reservation (
+            recipient_id text COLLATE "C" NOT NULL,
+            scope text COLLATE "C" NOT NULL,
+            message_id bigint NOT NULL,
+            at timestamptz NOT NULL,
+            PRIMARY KEY (recipient_id, scope, message_id)
+        ) WITH ({ROLLING});
+        CREATE INDEX reservation_age ON pushadmin.reservation (at);
+
+        CREATE TABLE pushadmin.opening (
+            message_id bigint NOT NULL,
+            recipient_id text COLLATE "C" NOT NULL,
+            at timestamptz NOT NULL DEFAULT now(),
+            PRIMARY KEY (message_id, recipient_id)
+        ) WITH ({ROLLING});
+        CREATE INDEX opening_of_recipient ON pushadmin.opening (recipient_id);
 
         CREATE TABLE pushadmin.fan_out (
             message_id bigint PRIMARY KEY,
@@ -84,7 +140,7 @@ def upgrade() -> None:
             accepted_by text,  -- the provider and platform of the first device that was accepted
             accepted_on text,
             waits_for text,  -- a reason
-            parked_for text COLLATE "C",  -- gates, separated by spaces
+            parked_for text COLLATE "C",  -- the name of a pile
             parked_at timestamptz
         ) WITH ({CHURNING.format(dead_rows=5000)});
         -- Only the primary key holds `id`. On statistics from an empty table every index costs the same,
@@ -106,7 +162,8 @@ def upgrade() -> None:
             fingerprint text,  -- NULL when it is about the person and no one device
             provider text,
             platform text,
-            provider_message_id text
+            provider_message_id text,
+            changes text  -- what was done to the content to make it fit, separated by spaces
         ) WITH ({ROLLING});
         CREATE INDEX outcome_of_recipient ON pushadmin.outcome (recipient_id, message_id);
 
@@ -115,7 +172,7 @@ def upgrade() -> None:
             message_id bigint NOT NULL,
             at timestamptz NOT NULL DEFAULT now(),
             people bigint NOT NULL,
-            event text NOT NULL,  -- queued, retried, or a result
+            event text NOT NULL,  -- queued, retried, opened, or a result
             reason text NOT NULL DEFAULT '',
             provider text NOT NULL DEFAULT '',
             platform text NOT NULL DEFAULT ''
@@ -155,7 +212,8 @@ def upgrade() -> None:
             scope text PRIMARY KEY DEFAULT 'everything',
             reason text NOT NULL,
             paused_by text NOT NULL,
-            paused_at timestamptz NOT NULL DEFAULT now()
+            paused_at timestamptz NOT NULL DEFAULT now(),
+            until timestamptz NOT NULL DEFAULT 'infinity'
         );
 
         CREATE TABLE pushadmin.hold (

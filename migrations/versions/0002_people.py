@@ -15,8 +15,29 @@ def upgrade() -> None:
             timezone text,
             opted_out boolean NOT NULL DEFAULT false,
             muted text[] NOT NULL DEFAULT '{}',
+            subscribed text[] NOT NULL DEFAULT '{}',
             created_at timestamptz NOT NULL DEFAULT now()
         );
+
+        CREATE TABLE pushadmin.consent_change (
+            id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+            recipient_id text COLLATE "C" NOT NULL,
+            at timestamptz NOT NULL DEFAULT now(),
+            source text NOT NULL,
+            change text NOT NULL
+                CHECK (change IN ('opted_out', 'opted_in', 'muted', 'unmuted', 'subscribed', 'unsubscribed')),
+            category text
+        );
+        CREATE INDEX consent_change_of_recipient ON pushadmin.consent_change (recipient_id);
+
+        -- The settings that SQL functions obey, as the last server or worker to start had them.
+        CREATE TABLE pushadmin.device_policy (
+            only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+            most_per_person integer NOT NULL DEFAULT 20,
+            tokens_move boolean NOT NULL DEFAULT true,
+            webpush_hosts jsonb NOT NULL DEFAULT '{}'  -- by app
+        );
+        INSERT INTO pushadmin.device_policy DEFAULT VALUES;
 
         CREATE TABLE pushadmin.device (
             id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -29,6 +50,9 @@ def upgrade() -> None:
             environment text CHECK (environment IN ('production', 'sandbox')),
             p256dh text,
             auth text,
+            app_version text,
+            for_tests boolean NOT NULL DEFAULT false,  -- a member of staff's own, outside every audience
+            last_seen_at timestamptz,
             created_at timestamptz NOT NULL DEFAULT now(),
             registered_at timestamptz,  -- when the device itself last vouched for the token; not an import
             disabled_at timestamptz,

@@ -37,6 +37,8 @@ def upgrade(database: Database) -> bool:
         config = _config()
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
+        # They call each other, and are installed in no particular order.
+        connection.execute(text("SET LOCAL check_function_bodies = off"))
         for name, source in _stale_functions(connection).items():
             connection.execution_options(no_parameters=True).exec_driver_sql(source)
             connection.execute(NOTE_FUNCTION, {"name": name, "digest": _digest(source)})
@@ -52,7 +54,7 @@ def require_current(database: Database) -> None:
 
 
 def _is_current(connection: Connection) -> bool:
-    version = (connection.dialect.server_version_info or (0,))[0]
+    version = int((connection.dialect.server_version_info or (0,))[0])
     if version < OLDEST_POSTGRES:
         raise ConfigurationError(f"pushadmin needs PostgreSQL {OLDEST_POSTGRES} or newer; this is {version}.")
     scripts = ScriptDirectory.from_config(_config())

@@ -36,6 +36,10 @@ class Settings(AppSettings):
     secret_key: SecretStr | None = None
     embedded_worker: bool = True
     ca_file: Path | None = None
+    # False refuses a token that is registered to somebody else.
+    tokens_move: bool = True
+    # `package.module:function`
+    eligibility_rule: str | None = Field(None, pattern=r"^[\w.]+:[\w.]+$")
     # Makes every page say that nothing reaches a real device.
     simulated: bool = False
     tuning: Tuning = Tuning()

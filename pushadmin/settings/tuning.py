@@ -30,6 +30,11 @@ class Tuning(Group):
     # Per process. Fewer: pages queue for a connection. More: fewer processes fit in `max_connections`.
     database_connections: int = Field(10, ge=2, le=200)
 
+    # For each app. More: fewer tablets and browsers drop out. Fewer: less is sent to forgotten installations.
+    max_devices_per_person: int = Field(20, ge=1, le=1000)
+    # Longer: a slow eligibility rule holds up every other push. Shorter: its batches wait more often.
+    rule_timeout_seconds: float = Field(2, gt=0, le=20)
+
     # How far back support can look.
     outcome_retention_days: int = Field(30, ge=1, le=3650)
     # How long a key keeps deduplicating after the last thing happened to its message.
