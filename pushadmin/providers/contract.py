@@ -88,6 +88,8 @@ class Push:
     expires_at: float  # on `time.monotonic()`
     # Asked just before each request: false once the lease, the message or the drain is too near its end.
     may_start: Callable[[], bool]
+    # This person's `push_receipt`: URL-safe ASCII, at most 400 characters. Left out if it does not fit.
+    receipt: str | None = field(default=None, repr=False)
 
 
 @dataclass(slots=True)
@@ -96,7 +98,7 @@ class Answer:
     reason: Reason
     retry_after: float | None = None  # seconds
     message_id: str | None = None  # the provider's own
-    # With `credentials`: only targets of the same `Provider.scope` are affected.
+    # With `credentials`, `throttled` or `transient`: only targets of the same `Provider.scope` are affected.
     scoped: bool = False
     # With `target_invalid`: since when the provider has known, in epoch seconds, if it says.
     invalid_since: float | None = None

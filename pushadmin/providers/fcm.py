@@ -7,12 +7,13 @@ from pushadmin.providers.content import Prepared
 from pushadmin.providers.contract import Answer, Finding, Push, Reason, Target, Verdict
 from pushadmin.providers.fcm_auth import Access, AccessTokens
 from pushadmin.providers.fcm_replies import classify
+from pushadmin.providers.options import compact
 from pushadmin.providers.setup import KeyFile, Setup, digest
 from pushadmin.providers.transport import Transport
 from pushadmin.settings import FcmSettings
 
 NOBODY = "pushadmin-doctor"
-DRY_RUN = payloads.compact({"validate_only": True, "message": {"token": NOBODY, "data": {"check": "1"}}})
+DRY_RUN = compact({"validate_only": True, "message": {"token": NOBODY, "data": {"check": "1"}}})
 
 
 class Fcm:
@@ -43,8 +44,9 @@ class Fcm:
             access = await self._tokens.get()
             if isinstance(access, Answer):
                 return access
-            message = template.fill(payloads.seconds_left(push.expires_at), self._setup.clock())
-            if len(message) > payloads.MAX_BYTES:
+            ttl = payloads.seconds_left(push.expires_at)
+            message = template.fill_within(payloads.MAX_BYTES, ttl, self._setup.clock(), push.receipt)
+            if message is None:
                 return Answer(Verdict.MESSAGE_REJECTED, Reason.TOO_LARGE)
             if not push.may_start():
                 return Answer(Verdict.TRANSIENT, Reason.CREDENTIALS_REFUSED) if refused else None
@@ -94,12 +96,7 @@ class Fcm:
 
     def _explain_dry_run(self, answer: Answer) -> Finding:
         project, origin = self._settings.project_id, self._settings.base_url
-        # FCM looks at the made-up token only after it has let the account into the project.
-        if answer.verdict in (
-            Verdict.ACCEPTED,
-            Verdict.TARGET_INVALID,
-            Verdict.WRONG_PROVIDER_OR_ENVIRONMENT,
-        ):
+        if answer.verdict in findings.PAST_THE_CREDENTIALS:
             return Finding("ok", f"A dry run shows that the account may send for the project {project}.")
         if answer.reason is Reason.WRONG_ADDRESS:
             return Finding(

@@ -6,6 +6,9 @@ from pushadmin.providers.contract import Answer, Finding, Verdict
 from pushadmin.providers.transport import UntrustedCertificate
 from pushadmin.settings import where_to_set
 
+# A provider looks at a made-up token only after it has let the sender in.
+PAST_THE_CREDENTIALS = (Verdict.ACCEPTED, Verdict.TARGET_INVALID, Verdict.WRONG_PROVIDER_OR_ENVIRONMENT)
+
 
 def unreachable(origin: str, error: httpx.TransportError) -> Finding:
     mend = "Check the address, and that this machine's firewall or HTTPS_PROXY lets it through."

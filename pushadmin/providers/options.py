@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from pushadmin.errors import InvalidInput
@@ -19,6 +20,12 @@ MAX_BADGE = 2**31 - 1
 OUR_KEYS = frozenset({"push_id", "push_receipt", "link"})
 PROVIDERS_KEYS = frozenset({"from", "message_type", "collapse_key", "notification", "aps"})
 PROVIDERS_PREFIXES = ("google", "gcm")
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False, default=dict)
+
+
+def compact(value: Any) -> bytes:
+    return _ENCODER.encode(value).encode()
 
 
 def check_data(data: Any, field: str = "data") -> None:
@@ -40,6 +47,8 @@ def check_data(data: Any, field: str = "data") -> None:
 def check_options(options: Any) -> None:
     if not isinstance(options, Mapping):
         raise _invalid("The options must be an object.")
+    if not options:
+        return
     for name, value in options.items():
         if name not in NAMES:
             raise _invalid(f"{str(name)[:60]!r} is not an option. The options are {', '.join(NAMES)}.")
@@ -64,7 +73,14 @@ def check_options(options: Any) -> None:
 
 
 def resolve(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> Json:
-    """The three blocks, with the short options written into them."""
+    """The three blocks, with the short options written into them. It is shared: change only a copy."""
+    return _resolve(compact([defaults, own]))
+
+
+# A personalised campaign has a `Content` for each person, and all of them have the same options.
+@lru_cache(maxsize=64)
+def _resolve(both: bytes) -> Json:
+    defaults, own = json.loads(both)
     blocks = merge(merge({}, _spell_out(defaults)), _spell_out(own))
     return {name: blocks.get(name, {}) for name in BLOCKS}
 
@@ -75,9 +91,9 @@ def merge(base: Mapping[str, Any], top: Mapping[str, Any]) -> Json:
     for name, value in top.items():
         if value is None:
             merged.pop(name, None)
-        elif isinstance(value, Mapping):
+        elif isinstance(value, dict):
             below = merged.get(name)
-            merged[name] = merge(below if isinstance(below, Mapping) else {}, value)
+            merged[name] = merge(below if isinstance(below, dict) else {}, value)
         else:
             merged[name] = value
     return merged

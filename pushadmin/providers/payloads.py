@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+import re
 import secrets
 import time
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
 from pushadmin.providers.contract import Content
-from pushadmin.providers.options import Json, merge, resolve
+from pushadmin.providers.options import OUR_KEYS, Json, compact, merge, resolve
 from pushadmin.settings import AppSettings
 
 MAX_BYTES = 4096
@@ -18,6 +20,8 @@ MAX_WEBPUSH_BYTES = 3993
 # Four weeks: the most that FCM takes, and no more than the others keep.
 LONGEST_TTL = 2_419_200
 MAX_LABEL = 50
+# More than the names, headers, label and receipts that any payload puts around a message.
+MOST_FRAMING_BYTES = 1000
 RUSTORE_FIELDS = (
     "title",
     "body",
@@ -30,7 +34,9 @@ RUSTORE_FIELDS = (
 )
 
 # Stand-ins for what differs between sends. They are random so that no message's text can hold one.
-_TTL, _EXPIRATION = secrets.token_hex(16), secrets.token_hex(16)
+_TTL, _EXPIRATION, _RECEIPT = (secrets.token_hex(16) for _ in range(3))
+# It is written into JSON as it is, so it must need no escaping.
+_PLAIN_RECEIPT = re.compile(r"[!#-\[\]-~]{1,400}")
 
 
 def seconds_left(expires_at: float) -> int:
@@ -38,24 +44,40 @@ def seconds_left(expires_at: float) -> int:
     return int(max(1, min(expires_at - time.monotonic(), LONGEST_TTL)))
 
 
-def compact(value: Any) -> bytes:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
-
-
 class Template:
-    """A serialized `message` object, still without its token and its time left."""
+    """A serialized payload, still without its time left and its receipt."""
 
     def __init__(self, message: Json) -> None:
         text = compact(message).replace(b"%", b"%%")
-        self._text = text.replace(_TTL.encode(), b"%(ttl)d").replace(_EXPIRATION.encode(), b"%(expiration)d")
+        self._text = (
+            text.replace(_TTL.encode(), b"%(ttl)d")
+            .replace(_EXPIRATION.encode(), b"%(expiration)d")
+            .replace(_RECEIPT.encode(), b"%(receipt)b")
+        )
 
-    def fill(self, ttl: int, now: float) -> bytes:
-        return self._text % {b"ttl": ttl, b"expiration": int(now) + ttl}
+    def fill(self, ttl: int, now: float, receipt: str | None) -> bytes:
+        # Its place is just before the closing quote of `push_id`.
+        member = b'","push_receipt":"%b' % receipt.encode() if receipt else b""
+        return self._text % {b"ttl": ttl, b"expiration": int(now) + ttl, b"receipt": member}
+
+    def fill_within(self, limit: int, ttl: int, now: float, receipt: str | None) -> bytes | None:
+        """Gives up the receipt before it gives up the push."""
+        if receipt and _PLAIN_RECEIPT.fullmatch(receipt):
+            payload = self.fill(ttl, now, receipt)
+            if len(payload) <= limit:
+                return payload
+        payload = self.fill(ttl, now, None)
+        return payload if len(payload) <= limit else None
 
 
 def addressed(message: bytes, token: str) -> bytes:
     """The request body, for FCM and RuStore alike."""
     return b'{"message":{"token":%b,%b}' % (json.dumps(token).encode(), message[1:])
+
+
+def rustore_limit(token: str) -> int:
+    """RuStore does not say what it counts, so the whole request is kept within its limit."""
+    return MAX_BYTES - len(addressed(b"{", token)) + 1
 
 
 def fcm_message(content: Content, app: AppSettings) -> Template:
@@ -98,11 +120,11 @@ def rustore_message(content: Content, app: AppSettings) -> Template:
     return Template(message)
 
 
-def apns_payload(content: Content, app: AppSettings) -> bytes:
+def apns_payload(content: Content, app: AppSettings) -> Template:
     alert = {} if content.silent else _text(content)
     image = {"image": alert.pop("image")} if "image" in alert else {}
     body = _apns_body(content, _options(content, app), alert)
-    return compact({**content.data, **image, **body, **_our_data(content)})
+    return Template({**content.data, **image, **body, **_our_data(content)})
 
 
 def apns_headers(content: Content) -> dict[str, str]:
@@ -113,22 +135,24 @@ def apns_headers(content: Content) -> dict[str, str]:
     }
 
 
-def webpush_payload(content: Content, app: AppSettings) -> bytes:
+def webpush_payload(content: Content, app: AppSettings) -> Template:
     shown: Json = {"title": "", **_text(content), "data": dict(content.data)}
     if app.web_origin:
         shown["navigate"] = _web_link(content, app.web_origin)
     payload = merge({"notification": shown}, _options(content, app)["webpush"])
-    payload = merge(payload, {"notification": {"tag": content.push_id, "data": _our_data(content)}})
+    ours = {"push_receipt": None, **_our_data(content)}
+    payload = merge(payload, {"notification": {"tag": content.push_id, "data": ours}})
     # Safari shows a declarative push by itself, if it has both of these.
     if payload["notification"].get("title") and payload["notification"].get("navigate"):
         payload = {"web_push": 8030, **payload}
-    return compact(payload)
+    return Template(payload)
 
 
 def urgency(content: Content) -> str:
     return "high" if content.urgent else "normal"
 
 
+@lru_cache(maxsize=256)
 def analytics_label(category: str) -> str:
     label = quote(category, safe="")
     if len(label) <= MAX_LABEL:
@@ -146,8 +170,15 @@ def text_sent_as_data(content: Content, app: AppSettings) -> dict[str, str]:
     return {"image": content.image} if content.image else {}
 
 
+def size_at_most(content: Content, app: AppSettings) -> int:
+    """A quick bound on the largest payload, with a receipt of the usual length."""
+    parts = [content.push_id, content.title, content.body, content.image, content.link, app.web_origin]
+    # Nothing weighs more than five times: a link goes in two blocks of data, and percent-encoded for the web.
+    return MOST_FRAMING_BYTES + 5 * len(compact([*parts, content.data, _options(content, app)]))
+
+
 def _options(content: Content, app: AppSettings) -> Json:
-    return resolve(app.options.model_dump(exclude_none=True), content.options)
+    return resolve(vars(app.options), content.options)
 
 
 def _text(content: Content) -> dict[str, str]:
@@ -156,7 +187,7 @@ def _text(content: Content) -> dict[str, str]:
 
 
 def _our_data(content: Content) -> dict[str, str]:
-    return {"push_id": content.push_id, **({"link": content.link} if content.link else {})}
+    return {"push_id": content.push_id + _RECEIPT, **({"link": content.link} if content.link else {})}
 
 
 def _web_link(content: Content, origin: str) -> str:
@@ -182,9 +213,10 @@ def _android_message(content: Content, app: AppSettings, options: Json) -> Json:
 
 def _drawn_by_app(content: Content, notification: Mapping[str, Any]) -> dict[str, str]:
     fields = {**_text(content), **notification}
-    fields.pop("tag", None)
     return {
-        name: value if isinstance(value, str) else compact(value).decode() for name, value in fields.items()
+        name: value if isinstance(value, str) else compact(value).decode()
+        for name, value in fields.items()
+        if name != "tag" and name not in OUR_KEYS
     }
 
 
@@ -196,4 +228,6 @@ def _apns_body(content: Content, options: Json, alert: Json) -> Json:
     body = merge({"aps": aps}, options["apns"])
     if content.silent:
         body = merge(body, {"aps": {"alert": None, "badge": None, "sound": None, "content-available": 1}})
-    return merge(body, dict.fromkeys(_our_data(content)))
+    for name in ("push_receipt", *_our_data(content)):
+        body.pop(name, None)
+    return body

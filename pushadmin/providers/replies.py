@@ -70,6 +70,12 @@ def transient(response: httpx.Response) -> Answer:
     return Answer(Verdict.TRANSIENT, reason, retry_after=retry_after(response))
 
 
+def confined(answer: Answer) -> Answer:
+    """For trouble at one of a provider's hosts, which says nothing of the others."""
+    answer.scoped = True
+    return answer
+
+
 def unanswered(error: httpx.TransportError) -> Answer:
     timed_out = isinstance(error, httpx.TimeoutException)
     return Answer(Verdict.TRANSIENT, Reason.TIMEOUT if timed_out else Reason.CONNECTION_FAILED)

@@ -32,6 +32,15 @@ class Endpoint(NamedTuple):
     path: str
 
 
+class SubscriptionKeys(NamedTuple):
+    public_key: ec.EllipticCurvePublicKey
+    point: bytes
+    auth: bytes
+
+    def __repr__(self) -> str:
+        return "SubscriptionKeys()"
+
+
 def could_be(provider_name: str, target: Target) -> bool:
     """False only where it is certain, since a provider that is ruled out is never asked."""
     token = target.token.strip()
@@ -82,12 +91,13 @@ def is_allowed(host: str, allowed_hosts: Iterable[str]) -> bool:
     return any(host.endswith(p[1:]) if p.startswith("*.") else host == p for p in patterns)
 
 
-def subscription_keys(target: Target) -> tuple[ec.EllipticCurvePublicKey, bytes]:
+def subscription_keys(target: Target) -> SubscriptionKeys:
     point, auth = _decode(target.p256dh, "p256dh", POINT_BYTES), _decode(target.auth, "auth", AUTH_BYTES)
     try:
-        return ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point), auth
+        public_key = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
     except ValueError:
         raise InvalidInput("The subscription's p256dh is not a P-256 public key.", field="p256dh") from None
+    return SubscriptionKeys(public_key, point, auth)
 
 
 def _decode(text: str | None, field: str, length: int) -> bytes:

@@ -72,9 +72,19 @@ class Transport(httpx.AsyncBaseTransport):
         # Raised out here so that it has no context: the libraries' errors quote the URL.
         raise failure
 
-    def reconnect(self, response: httpx.Response) -> None:
-        """Sends nothing more on the connection that gave this response."""
+    @property
+    def is_idle(self) -> bool:
+        return not any(pooled.streams for pooled in (*self._pool, *self._retired))
+
+    def reconnect(self, response: httpx.Response) -> bool:
+        """Sends nothing more on the connection that gave this response. False if that was already so."""
+        was_in_use = response.extensions["pooled"] in self._pool
         self._retire(response.extensions["pooled"])
+        return was_in_use
+
+    def reconnect_all(self) -> None:
+        self._retired.update(self._pool)
+        self._pool = []
 
     async def aclose(self) -> None:
         everything = [*self._pool, *self._retired]

@@ -1,5 +1,6 @@
 """What one app sends with. The first field of each provider is the one that declares it."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
@@ -8,6 +9,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
 
 DEFAULT_APP = "default"
 APP_NAME = r"[a-z][a-z0-9_-]{0,39}"
+LABEL = "[A-Za-z0-9-]+"
+DOMAIN = rf"(?:{LABEL}\.)+[A-Za-z][A-Za-z0-9-]+"
 
 ProviderName = Literal["fcm", "apns", "rustore", "webpush"]
 PROVIDERS: tuple[ProviderName, ...] = get_args(ProviderName)
@@ -19,6 +22,29 @@ def _https_origin(value: str) -> str:
     if url.scheme != "https" or not url.hostname or url.port == 0 or has_more:
         raise ValueError("it must be an origin with no path, such as https://example.com")
     return f"https://{url.netloc.lower()}"
+
+
+def _header_secret(secret: SecretStr) -> SecretStr:
+    value = secret.get_secret_value().strip()
+    if not re.fullmatch("[!-~]+", value):
+        raise ValueError('it must be the token alone, with no "Bearer", space or line break in it')
+    return SecretStr(value)
+
+
+def _contact(value: str) -> str:
+    match = re.fullmatch(rf"mailto:[^@\s:]+@({DOMAIN})|https://({DOMAIN})(?::[0-9]+)?(?:/\S*)?", value)
+    if not match or (match[1] or match[2]).lower().endswith((".localhost", ".local", ".invalid")):
+        raise ValueError(
+            "it must be a mailto: or https: address on a public domain, such as mailto:push@example.com, "
+            "or Apple refuses every push"
+        )
+    return value
+
+
+def _host_pattern(value: str) -> str:
+    if not re.fullmatch(rf"(?:\*\.{DOMAIN}|{LABEL}(?:\.{LABEL})*)(?::[1-9][0-9]{{0,4}})?", value):
+        raise ValueError("each entry must be a host, host:port or *.example.com, with no scheme or path")
+    return value
 
 
 Origin = Annotated[str, AfterValidator(_https_origin)]
@@ -51,14 +77,14 @@ class ApnsSettings(Group):
 
 class RustoreSettings(Group):
     project_id: str = Field(pattern=r"^[A-Za-z0-9_-]+$")
-    service_token: SecretStr
+    service_token: Annotated[SecretStr, AfterValidator(_header_secret)]
     base_url: Origin = "https://vkpns.rustore.ru"
 
 
 class WebpushSettings(Group):
-    subject: str
+    subject: Annotated[str, AfterValidator(_contact)]
     key_file: Path
-    allowed_hosts: tuple[str, ...] = (
+    allowed_hosts: tuple[Annotated[str, AfterValidator(_host_pattern)], ...] = (
         "fcm.googleapis.com",
         "jmt17.google.com",
         "android.googleapis.com",

@@ -1,0 +1,155 @@
+"""The Apple Push Notification service, with token authentication."""
+
+from typing import NamedTuple
+
+import httpx
+
+from pushadmin.providers import findings, payloads, replies
+from pushadmin.providers.apns_auth import SOONEST_RENEWAL, Bearer, Signers
+from pushadmin.providers.apns_replies import apples_reason, classify
+from pushadmin.providers.content import Prepared
+from pushadmin.providers.contract import Answer, Content, Finding, Push, Reason, Target, Verdict
+from pushadmin.providers.setup import Setup, digest
+from pushadmin.providers.tokens import HEX
+from pushadmin.providers.transport import Transport
+from pushadmin.settings import ApnsSettings, AppSettings
+
+# APNs has no dry run. This token is well formed, and no device has it.
+NOBODY = "dead" * 16
+TRIAL = Content(push_id="0" * 32, silent=True)
+
+
+class _Message(NamedTuple):
+    template: payloads.Template
+    headers: list[tuple[bytes, bytes]]
+
+
+class Apns:
+    name = "apns"
+
+    def __init__(self, settings: ApnsSettings, setup: Setup, signers: Signers) -> None:
+        self._signer = signers.of(settings, setup)
+        self._settings = settings
+        self._setup = setup
+        self._origins = {"production": settings.base_url, "sandbox": settings.sandbox_url}
+        # Apple allows a connection one stream until it has seen a valid JWT there.
+        self._transports = {
+            environment: Transport(setup.network, origin, "2", first_goes_alone=True)
+            for environment, origin in self._origins.items()
+        }
+        self._bearer: Bearer | None = None
+        self._messages = Prepared(self._prepare, setup.app)
+        self.credential_id = digest(*self._origins.values(), settings.topic, self._signer.credential_id)
+        self.quota_id = f"apns:{settings.team_id}"
+
+    def scope(self, target: Target) -> str:
+        return "sandbox" if target.environment == "sandbox" else "production"
+
+    async def send(self, push: Push) -> Answer | None:
+        message, token = self._messages.of(push.content), push.target.token
+        if message is None:
+            return Answer(Verdict.MESSAGE_REJECTED, Reason.INVALID_MESSAGE)
+        if not HEX.fullmatch(token):
+            # It would go into the path.
+            return Answer(Verdict.WRONG_PROVIDER_OR_ENVIRONMENT, Reason.UNKNOWN_TOKEN)
+        transport = self._transports[self.scope(push.target)]
+        refused = False
+        while True:
+            ttl, now = payloads.seconds_left(push.expires_at), self._setup.clock()
+            body = message.template.fill_within(payloads.MAX_BYTES, ttl, now, push.receipt)
+            if body is None:
+                return Answer(Verdict.MESSAGE_REJECTED, Reason.TOO_LARGE)
+            if not push.may_start():
+                return Answer(Verdict.TRANSIENT, Reason.CREDENTIALS_REFUSED) if refused else None
+            bearer = self._current_bearer()
+            request = _request(transport, token, message, bearer, int(now) + ttl, body)
+            try:
+                response = await transport.handle_async_request(request)
+            except httpx.TransportError as error:
+                return replies.confined(replies.unanswered(error))
+            answer = classify(response, token)
+            if answer.verdict is Verdict.ACCEPTED:
+                return answer
+            if not self._mend(transport, response, bearer) or refused:
+                return replies.confined(answer) if answer.verdict is Verdict.TRANSIENT else answer
+            refused = True
+
+    async def check(self) -> list[Finding]:
+        return [await self._try(environment) for environment in self._origins]
+
+    async def aclose(self) -> None:
+        for transport in self._transports.values():
+            await transport.aclose()
+
+    def _prepare(self, content: Content, app: AppSettings) -> _Message:
+        headers = {"apns-topic": self._settings.topic, **payloads.apns_headers(content)}
+        encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+        return _Message(payloads.apns_payload(content, app), encoded)
+
+    def _current_bearer(self) -> Bearer:
+        last, bearer = self._bearer, self._signer.current()
+        if last and bearer is not last and bearer.issued_at - last.issued_at < SOONEST_RENEWAL:
+            # Apple would refuse so early a renewal on any connection that has seen the last JWT.
+            for transport in self._transports.values():
+                transport.reconnect_all()
+        self._bearer = bearer
+        return bearer
+
+    def _mend(self, transport: Transport, response: httpx.Response, bearer: Bearer) -> bool:
+        """Does what a refusal asks for, and says whether the push is worth sending again at once."""
+        reason = apples_reason(response)
+        if reason in ("Shutdown", "IdleTimeout"):
+            transport.reconnect(response)
+        if reason == "UnrelatedKeyIdInToken":
+            if transport.reconnect(response):
+                transport.reconnect_all()
+            return True
+        return reason == "ExpiredProviderToken" and self._signer.replace(bearer)
+
+    async def _try(self, environment: str) -> Finding:
+        transport, message = self._transports[environment], self._prepare(TRIAL, AppSettings())
+        body = message.template.fill(0, 0, None)
+        try:
+            response = await transport.handle_async_request(
+                _request(transport, NOBODY, message, self._current_bearer(), 0, body)
+            )
+        except httpx.TransportError as error:
+            return findings.unreachable(self._origins[environment], error)
+        return self._explain(environment, classify(response, NOBODY), apples_reason(response))
+
+    def _explain(self, environment: str, answer: Answer, reason: str) -> Finding:
+        key, where = self._settings.key_id, self._setup.where
+        if answer.verdict in findings.PAST_THE_CREDENTIALS:
+            return Finding("ok", f"APNs ({environment}) took the key {key}, in a push to a made-up device.")
+        if answer.reason is Reason.KEY_FOR_OTHER_ENVIRONMENT:
+            # Most servers never meet a debug build's token.
+            return Finding(
+                "warning" if environment == "sandbox" else "problem",
+                f"The key {key} is not valid for APNs ({environment}), so those devices get nothing.",
+                f"To reach them, make a key for {environment} and name it in {where('apns', 'key_file')}.",
+            )
+        if answer.reason is Reason.TOPIC_REFUSED:
+            return Finding(
+                "problem",
+                f"APNs ({environment}) refused the topic {self._settings.topic}.",
+                f"It must be the bundle id of an app that the key covers: check {where('apns', 'topic')}.",
+            )
+        if reason == "ExpiredProviderToken":
+            return Finding(
+                "problem", f"APNs ({environment}) calls a new JWT expired.", "Set this machine's clock right."
+            )
+        if answer.verdict is not Verdict.CREDENTIALS:
+            return findings.inconclusive(self._origins[environment], answer)
+        return Finding(
+            "problem",
+            f"APNs ({environment}) refused the key {key} of the team {self._settings.team_id}.",
+            "Check both ids and this machine's clock, and that the key has not been revoked. "
+            f"Its file is named in {where('apns', 'key_file')}.",
+        )
+
+
+def _request(
+    transport: Transport, token: str, message: _Message, bearer: Bearer, expiration: int, body: bytes
+) -> httpx.Request:
+    headers = [*message.headers, (b"authorization", bearer.header), (b"apns-expiration", b"%d" % expiration)]
+    return transport.post(f"/3/device/{token}", httpx.Headers(headers), body)

@@ -1,0 +1,57 @@
+"""The JWT that APNs takes: one for each key, whichever apps use it."""
+
+from dataclasses import dataclass
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from pushadmin.providers.setup import Clock, KeyFile, Setup, digest, public_point
+from pushadmin.settings import ApnsSettings
+
+# Apple refuses a JWT that is over an hour old, and a second one on a connection within 20 minutes.
+RENEW_AFTER = 50 * 60
+SOONEST_RENEWAL = 20 * 60
+# A clock that is set back by more than this has left a JWT dated in the future.
+CLOCK_STEP = 60
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bearer:
+    header: bytes
+    issued_at: int
+
+
+class Signer:
+    def __init__(self, settings: ApnsSettings, key: ec.EllipticCurvePrivateKey, clock: Clock) -> None:
+        self.credential_id = digest(settings.team_id, settings.key_id, public_point(key).hex())
+        self._settings = settings
+        self._key = key
+        self._clock = clock
+        self._bearer: Bearer | None = None
+        self._forced_at: float | None = None
+
+    def current(self) -> Bearer:
+        bearer, now = self._bearer, self._clock()
+        if bearer is None or not -CLOCK_STEP < now - bearer.issued_at < RENEW_AFTER:
+            claims = {"iss": self._settings.team_id, "iat": int(now)}
+            token = jwt.encode(claims, self._key, "ES256", {"kid": self._settings.key_id})
+            bearer = self._bearer = Bearer(f"bearer {token}".encode(), int(now))
+        return bearer
+
+    def replace(self, expired: Bearer) -> bool:
+        """Whether there is another to try. With a wrong clock each is refused, so this is rationed."""
+        now = self._clock()
+        rested = self._forced_at is None or abs(now - self._forced_at) >= SOONEST_RENEWAL
+        if self._bearer is expired and rested:
+            self._bearer, self._forced_at = None, now
+        return self._bearer is not expired
+
+
+class Signers:
+    def __init__(self) -> None:
+        self._by_credential: dict[str, Signer] = {}
+
+    def of(self, settings: ApnsSettings, setup: Setup) -> Signer:
+        key = KeyFile(settings.key_file, "APNs key file", ("apns", "key_file"), setup.app_name).p256_key()
+        signer = Signer(settings, key, setup.clock)
+        return self._by_credential.setdefault(signer.credential_id, signer)

@@ -1,0 +1,116 @@
+"""Standard Web Push (RFC 8030), to whichever allowed service a browser subscribed at."""
+
+from typing import NamedTuple
+
+import httpx
+
+from pushadmin.errors import InvalidInput
+from pushadmin.providers import payloads, replies, tokens, vapid
+from pushadmin.providers.content import Prepared
+from pushadmin.providers.contract import Answer, Finding, Push, Reason, Target, Verdict
+from pushadmin.providers.setup import KeyFile, Setup, digest
+from pushadmin.providers.transport import Transport
+from pushadmin.providers.webpush_encryption import encrypt
+from pushadmin.providers.webpush_replies import classify
+from pushadmin.settings import WebpushSettings
+
+# Browsers use a few dozen hosts, but under a `*.` pattern a user can make up any number.
+MOST_SERVICES = 128
+ENCRYPTED = [(b"content-encoding", b"aes128gcm"), (b"content-type", b"application/octet-stream")]
+
+
+class _Service(NamedTuple):
+    transport: Transport
+    authorization: vapid.Authorization
+
+
+class Webpush:
+    name = "webpush"
+
+    def __init__(self, settings: WebpushSettings, setup: Setup) -> None:
+        key_file = KeyFile(settings.key_file, "VAPID key file", ("webpush", "key_file"), setup.app_name)
+        self._key = key_file.p256_key()
+        self._settings = settings
+        self._setup = setup
+        self._services: dict[str, _Service] = {}
+        self._messages = Prepared(payloads.webpush_payload, setup.app)
+        self.public_key = vapid.public_key_of(self._key)
+        self.credential_id = digest(settings.subject, self.public_key)
+        self.quota_id = f"webpush:{digest(self.public_key)}"
+
+    def scope(self, target: Target) -> str | None:
+        endpoint = tokens.parse_endpoint(target.token)
+        return endpoint.host if endpoint else None
+
+    async def send(self, push: Push) -> Answer | None:
+        template = self._messages.of(push.content)
+        # Safari takes the permission away from a site whose push shows nothing.
+        if template is None or push.content.silent:
+            return Answer(Verdict.MESSAGE_REJECTED, Reason.INVALID_MESSAGE)
+        endpoint = tokens.parse_endpoint(push.target.token)
+        if endpoint is None or (service := self._service(endpoint.host)) is None:
+            return Answer(Verdict.MESSAGE_REJECTED, Reason.ENDPOINT_NOT_ALLOWED)
+        try:
+            return await self._send(push, template, service, endpoint.path)
+        finally:
+            if len(self._services) > MOST_SERVICES:
+                await self._forget_idle_service()
+
+    async def check(self) -> list[Finding]:
+        """A push service answers only about a subscription, so there is nothing to try."""
+        found = [Finding("ok", f"The VAPID key can sign. Browsers subscribe with {self.public_key}.")]
+        if not self._settings.allowed_hosts:
+            mend = f"Remove or fill {self._setup.where('webpush', 'allowed_hosts')}."
+            found.append(Finding("problem", "No push service is allowed.", mend))
+        if not self._setup.app.web_origin:
+            mend = f"Set {self._setup.where('web_origin')}."
+            found.append(Finding("warning", "Web pushes carry no full address to open on a tap.", mend))
+        return found
+
+    async def aclose(self) -> None:
+        while self._services:
+            await self._services.popitem()[1].transport.aclose()
+
+    async def _send(
+        self, push: Push, template: payloads.Template, service: _Service, path: str
+    ) -> Answer | None:
+        ttl, now = payloads.seconds_left(push.expires_at), self._setup.clock()
+        plaintext = template.fill_within(payloads.MAX_WEBPUSH_BYTES, ttl, now, push.receipt)
+        if plaintext is None:
+            return Answer(Verdict.MESSAGE_REJECTED, Reason.TOO_LARGE)
+        try:
+            keys = tokens.subscription_keys(push.target)
+        except InvalidInput:
+            return Answer(Verdict.MESSAGE_REJECTED, Reason.INVALID_TOKEN)
+        if not push.may_start():
+            return None
+        # No `Topic`: Apple refuses some, and at Google it would bring the limits of a collapse key.
+        headers = [
+            *ENCRYPTED,
+            (b"authorization", service.authorization.current()),
+            (b"ttl", b"%d" % ttl),
+            (b"urgency", payloads.urgency(push.content).encode()),
+        ]
+        request = service.transport.post(path, httpx.Headers(headers), encrypt(plaintext, keys))
+        try:
+            return classify(await service.transport.handle_async_request(request))
+        except httpx.TransportError as error:
+            return replies.confined(replies.unanswered(error))
+
+    def _service(self, host: str) -> _Service | None:
+        if host not in self._services and tokens.is_allowed(host, self._settings.allowed_hosts):
+            origin, setup = f"https://{host}", self._setup
+            try:
+                # Until a service is known to speak HTTP/2, each push would open a connection of its own.
+                transport = Transport(setup.network, origin, "either", first_goes_alone=True)
+            except (httpx.InvalidURL, ValueError):
+                return None
+            authorization = vapid.Authorization(self._key, self._settings.subject, origin, setup.clock)
+            self._services[host] = _Service(transport, authorization)
+        return self._services.get(host)
+
+    async def _forget_idle_service(self) -> None:
+        # The newest first, so that made-up hosts do not displace the real ones.
+        idle = (host for host in reversed(self._services) if self._services[host].transport.is_idle)
+        if host := next(idle, None):
+            await self._services.pop(host).transport.aclose()
