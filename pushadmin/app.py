@@ -2,7 +2,8 @@
 
 from flask import Flask
 
-from pushadmin import resources
+from pushadmin import console, resources
+from pushadmin.console.context import Context
 from pushadmin.database.session import Database
 from pushadmin.settings import Settings
 
@@ -15,4 +16,5 @@ def create_app(
         "pushadmin", template_folder=resources.folder("templates"), static_folder=resources.folder("static")
     )
     app.secret_key = secret_key
+    console.install(app, Context(settings, database, worker_missing))
     return app

@@ -3,7 +3,12 @@ import tempfile
 
 import pytest
 
-pytest_plugins = ["tests.support.database", "tests.support.simulator"]
+pytest_plugins = [
+    "tests.support.database",
+    "tests.support.simulator",
+    "tests.support.console",
+    "tests.support.browser",
+]
 
 
 @pytest.fixture(scope="session", autouse=True)

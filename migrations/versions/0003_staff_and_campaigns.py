@@ -38,6 +38,7 @@ def upgrade() -> None:
             link text,
             image text,
             send_at timestamptz,
+            wall_time timestamp,
             timezone text NOT NULL,
             lifetime interval NOT NULL,
             created_by text NOT NULL,

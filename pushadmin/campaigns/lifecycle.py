@@ -1,4 +1,4 @@
-"""A campaign's state machine. Each move has the state that it expects in its WHERE, so a race has one winner."""
+"""A campaign's state machine. A move has the state that it expects in its WHERE, so a race has one winner."""
 
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -60,7 +60,8 @@ def send(session: Session, campaign_id: int, *, version: int, actor: str) -> boo
     elif campaign.send_at <= now:
         raise InvalidInput("The time that you chose has passed. Choose another, or send it now.")
     else:
-        _audit(session, actor, "schedule", campaign, send_at=campaign.send_at.isoformat())
+        time = f"{campaign.wall_time:%Y-%m-%d %H:%M} {campaign.timezone}"
+        _audit(session, actor, "schedule", campaign, time=time)
     return True
 
 

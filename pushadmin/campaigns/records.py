@@ -36,6 +36,7 @@ class Campaign(Record):
     link: Mapped[str | None]
     image: Mapped[str | None]
     send_at: Mapped[datetime | None]  # None: as soon as it is confirmed
+    wall_time: Mapped[datetime | None]  # `send_at` as it was typed, on the clocks of `timezone`
     timezone: Mapped[str]
     lifetime: Mapped[timedelta]
     created_by: Mapped[str]

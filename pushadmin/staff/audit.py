@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, func
+from sqlalchemy import BigInteger, func, select
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
@@ -23,3 +23,8 @@ class AuditEntry(Record):
 
 def record(session: Session, actor: str, action: str, subject: str = "", **details: Any) -> None:
     session.add(AuditEntry(actor=actor, action=action, subject=subject, details=details))
+
+
+def newest(session: Session, *, before: int | None, limit: int) -> list[AuditEntry]:
+    query = select(AuditEntry).order_by(AuditEntry.id.desc()).limit(limit)
+    return list(session.scalars(query if before is None else query.where(AuditEntry.id < before)))

@@ -1,0 +1,71 @@
+"""What everyone must know, whichever page they are on."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from flask import Flask
+from sqlalchemy.orm import Session
+
+from pushadmin.console import context
+from pushadmin.console.formats import moment
+from pushadmin.console.wording.names import gate_name
+from pushadmin.people import refusal_runs
+from pushadmin.queue import holds, pause
+
+
+class Banner(NamedTuple):
+    tone: Literal["info", "warning", "danger"]
+    headline: str
+    detail: str
+    endpoint: str | None = None  # where to learn more
+
+
+def install(app: Flask) -> None:
+    app.jinja_env.globals.update(public_banners=public_banners, staff_banners=staff_banners)
+
+
+def public_banners() -> list[Banner]:
+    """Also for those who are signed out, and with the database down."""
+    simulated = Banner("info", "Sends are simulated.", "Nothing reaches a real device.")
+    return [simulated] if context.settings().simulated else []
+
+
+def staff_banners() -> list[Banner]:
+    with context.transaction() as session:
+        return [*public_banners(), *_about_the_set_up(), *_about_delivery(session)]
+
+
+def _about_the_set_up() -> Iterator[Banner]:
+    if not any(app.declared for app in context.settings().all_apps.values()):
+        yield Banner(
+            "warning",
+            "No provider is declared, so nothing can be sent.",
+            "The queue keeps its work until FCM, APNs, RuStore or Web Push is set up, or the work expires.",
+        )
+    if context.current().worker_missing:
+        yield Banner(
+            "danger",
+            "The worker could not start.",
+            "Nothing is sent or launched unless a worker runs elsewhere. The server's log says why.",
+        )
+
+
+def _about_delivery(session: Session) -> Iterator[Banner]:
+    if paused := pause.current(session):
+        why = f": {paused.reason}" if paused.reason else "."
+        detail = f"Paused by {paused.paused_by} on {moment(paused.paused_at)}{why}"
+        yield Banner("warning", "Delivery is paused.", detail, "delivery.show")
+    if held := [hold.gate for hold in holds.all_holds(session) if hold.current]:
+        headline = f"Sending through {_some(held)} is on hold."
+        yield Banner("danger", headline, "Those pushes wait, and are not lost.", "delivery.show")
+    if refusing := [alert.route for alert in refusal_runs.alerts(session)]:
+        headline = f"Most tokens are being refused by {_some(refusing)}."
+        detail = "A setting may be wrong, so no device is being disabled."
+        yield Banner("danger", headline, detail, "delivery.show")
+
+
+def _some(gates: list[str]) -> str:
+    first, *others = dict.fromkeys(map(gate_name, gates))
+    if not others:
+        return first
+    return f"{first} and {others[0] if len(others) == 1 else f'{len(others)} more'}"

@@ -1,0 +1,76 @@
+"""Error pages. They say what to do next, and need no database."""
+
+import logging
+import traceback
+
+from flask import Flask, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
+from flask_wtf.csrf import CSRFError
+from werkzeug.exceptions import HTTPException
+
+from pushadmin.database.session import UNAVAILABLE, describe
+from pushadmin.errors import NotFound
+
+log = logging.getLogger(__name__)
+
+PAGES = {
+    400: ("That request made no sense", "Go back, reload the page and try again."),
+    403: ("Your role does not allow this", "If you need it for your work, ask an admin."),
+    404: ("There is no such page", "Check the address, or start again from the home page."),
+    405: ("This address is not a page", "It belongs to a button. Go back and press that instead."),
+    413: ("That is too much to send", "Nothing was saved. Go back and shorten what you typed or pasted."),
+    500: ("Something went wrong", "The fault is ours, and it is in the server's log. Try again in a moment."),
+    503: (
+        "The database is not answering",
+        "Queued pushes are safe, and sending carries on by itself when it is back. Try again in a moment.",
+    ),
+}
+
+
+def install(app: Flask) -> None:
+    app.register_error_handler(HTTPException, _refused)
+    app.register_error_handler(CSRFError, _stale_form)
+    app.register_error_handler(NotFound, _not_found)
+    for outage in UNAVAILABLE:
+        app.register_error_handler(outage, _database_down)
+    app.register_error_handler(Exception, _crashed)
+
+
+def _refused(error: HTTPException) -> ResponseReturnValue:
+    status = error.code or 500
+    page = _page(status, *PAGES.get(status, (error.name, PAGES[400][1])))
+    return *page, error.get_headers()
+
+
+def _stale_form(_error: CSRFError) -> ResponseReturnValue:
+    return _page(400, "That form is out of date", "Nothing was changed. Go back, reload it and try again.")
+
+
+def _not_found(error: NotFound) -> ResponseReturnValue:
+    return _page(404, "Not found", str(error))
+
+
+def _database_down(error: Exception) -> tuple[str, int]:
+    log.warning("The database is not answering: %s", describe(error))
+    return _render(503, *PAGES[503], signed_in=False)
+
+
+def _crashed(error: Exception) -> ResponseReturnValue:
+    # Without the error's own text, which can quote a row or a pasted token.
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    log.error("%s failed with %s\n%s", request.endpoint, describe(error), frames)
+    return _render(500, *PAGES[500], signed_in=False)
+
+
+def _page(status: int, heading: str, advice: str) -> tuple[str, int]:
+    try:
+        return _render(status, heading, advice, signed_in=current_user.is_authenticated)
+    except UNAVAILABLE as error:
+        return _database_down(error)
+
+
+def _render(status: int, heading: str, advice: str, *, signed_in: bool) -> tuple[str, int]:
+    layout = "layout/console.html" if signed_in else "layout/alone.html"
+    page = render_template("failures/page.html", layout=layout, heading=heading, advice=advice)
+    return page, status

@@ -1,0 +1,53 @@
+"""How numbers and times are written. A time always carries its zone."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from flask import Flask, request
+from jinja2 import StrictUndefined
+
+from pushadmin.campaigns.schedule import zone_names
+from pushadmin.queue.terms import Result
+
+ZONE_COOKIE = "pushadmin_zone"  # set by static/js/console.js
+
+
+def install(app: Flask) -> None:
+    app.jinja_env.undefined = StrictUndefined
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(number=number, people=people, share=share, moment=moment, duration=duration)
+    app.jinja_env.globals.update(viewer_zone=viewer_zone, RESULTS=list(Result))
+
+
+def viewer_zone() -> str:
+    zone = request.cookies.get(ZONE_COOKIE, "")
+    return zone if zone in zone_names() else "UTC"
+
+
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+def people(count: int) -> str:
+    return "1 person" if count == 1 else f"{count:,} people"
+
+
+def share(part: int, whole: int) -> str:
+    """Never rounds to none or to all."""
+    if part in (0, whole):
+        return "100%" if part else "0%"
+    percent = 100 * part / whole
+    return "<0.1%" if percent < 0.1 else f"{min(percent, 99.9):.1f}%"
+
+
+def moment(at: datetime, zone: str | None = None) -> str:
+    local = at.astimezone(ZoneInfo(zone or viewer_zone()))
+    name = f"{local:%Z}"
+    # Many zones have no abbreviation, only an offset such as +04.
+    return f"{local.day} {local:%b %Y, %H:%M} {name if name.isalpha() else 'UTC' + name}"
+
+
+def duration(span: timedelta) -> str:
+    hours = span // timedelta(hours=1)
+    count, unit = (hours // 24, "day") if hours > 24 and hours % 24 == 0 else (hours, "hour")
+    return f"{count} {unit}{'s' * (count != 1)}"

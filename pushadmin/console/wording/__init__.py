@@ -1,0 +1,1 @@
+"""Stored codes, in words for people."""

@@ -1,0 +1,56 @@
+// Stacked bars. A `.chart` carries {ticks, moments, series: [{name, counts}]} in data-chart, which a poll may change.
+
+(() => {
+  const HEIGHT = 260;
+  const compact = new Intl.NumberFormat("en", { notation: "compact" });
+
+  function colourOf(name) {
+    return getComputedStyle(document.querySelector(`.tone-${name}`)).getPropertyValue("--tone");
+  }
+
+  // Running totals, tallest first, so that each bar is painted over the one that includes it.
+  function stacked({ ticks, series }) {
+    let totals = ticks.map(() => 0);
+    const layers = series.map(({ counts }) => (totals = totals.map((total, index) => total + counts[index])));
+    return [ticks.map((_, index) => index), ...layers.reverse()];
+  }
+
+  function describe({ moments, series }, index) {
+    if (index === null) return "";
+    const counts = series.filter(({ counts }) => counts[index]).map(({ name, counts }) => `${counts[index].toLocaleString("en")} ${name}`);
+    return `From ${moments[index]}: ${counts.join(", ") || "nothing"}`;
+  }
+
+  function draw(chart) {
+    const canvas = chart.querySelector(".chart-canvas");
+    const readout = chart.querySelector(".chart-readout");
+    let data = JSON.parse(chart.dataset.chart);
+    const style = getComputedStyle(chart);
+    const axis = { stroke: style.getPropertyValue("--quiet"), font: `12px ${style.fontFamily}`, ticks: { show: false } };
+    const bars = uPlot.paths.bars({ size: [0.7, 40] });
+    const plot = new uPlot(
+      {
+        width: canvas.clientWidth,
+        height: HEIGHT,
+        legend: { show: false },
+        cursor: { y: false, points: { show: false }, drag: { x: false } },
+        scales: {
+          x: { time: false, range: (_, first, last) => [first - 0.5, last + 0.5] },
+          y: { range: (_, __, most) => [0, Math.max(most * 1.08, 4)] },
+        },
+        axes: [
+          { ...axis, size: 30, space: 60, incrs: [1, 2, 3, 4, 6, 12, 24], grid: { show: false }, values: (_, at) => at.map((index) => data.ticks[index]) },
+          { ...axis, size: 44, space: 45, grid: { stroke: style.getPropertyValue("--line"), width: 1 }, values: (_, at) => at.map((count) => (Number.isInteger(count) ? compact.format(count) : "")) },
+        ],
+        series: [{}, ...data.series.map(({ name }) => ({ fill: colourOf(name), width: 0, paths: bars, points: { show: false } })).reverse()],
+        hooks: { setCursor: [({ cursor }) => (readout.textContent = describe(data, cursor.idx ?? null))] },
+      },
+      stacked(data),
+      canvas,
+    );
+    new ResizeObserver(() => plot.setSize({ width: canvas.clientWidth, height: HEIGHT })).observe(canvas);
+    new MutationObserver(() => plot.setData(stacked((data = JSON.parse(chart.dataset.chart))))).observe(chart, { attributeFilter: ["data-chart"] });
+  }
+
+  document.querySelectorAll(".chart").forEach(draw);
+})();

@@ -1,0 +1,89 @@
+"""The system's Chromium, and the console on a loopback port for it to visit."""
+
+import shutil
+import threading
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+from werkzeug.serving import make_server
+
+from tests.support.console import PASSWORD, add_staff
+
+WIDE = {"width": 1360, "height": 900}
+PHONE = {"width": 375, "height": 740}
+PATIENCE_MS = 60_000  # only there to end a test that has failed
+NAMES = ("chromium", "chromium-browser", "google-chrome")
+
+
+# For a module, not the session: while Playwright runs, its event loop keeps `asyncio.run` out of this thread.
+@pytest.fixture(scope="module")
+def chromium():
+    program = next(filter(None, map(shutil.which, NAMES)), None)
+    if program is None:
+        pytest.skip(f"Browser tests need Chromium, and none of {', '.join(NAMES)} is on the PATH.")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_page(chromium):
+    """Each page has cookies of its own. A script error or a breach of the security policy fails the test."""
+    contexts, faults = [], []
+
+    def note(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    def new_page(address, **options):
+        defaults = {"viewport": WIDE, "timezone_id": "UTC", "reduced_motion": "reduce"}
+        contexts.append(chromium.new_context(base_url=address, **defaults | options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", note)
+        return page
+
+    yield new_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def site(app):
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02})
+    thread.start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+    thread.join()
+
+
+@pytest.fixture
+def page_as(site, database, new_page):
+    """`page_as("admin")` is a page that has signed in. Further arguments go to Playwright's context."""
+
+    def page_as(role, **options):
+        return sign_in(new_page(site, **options), add_staff(database, role), PASSWORD)
+
+    return page_as
+
+
+def sign_in(page, email, password):
+    page.goto("/login")
+    page.get_by_label("Email").fill(email)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    return page
+
+
+def assert_accessible(page):
+    """No finding of axe's, of any weight, and nothing that makes the page scroll sideways."""
+    results = Axe().run(page)
+    assert results.violations_count == 0, f"{page.url}\n{results.generate_report()}"
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url

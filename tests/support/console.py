@@ -1,0 +1,113 @@
+"""The console through Flask's test client, with one account for each role."""
+
+import re
+from functools import cache
+from html import unescape
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from argon2 import PasswordHasher
+from flask.testing import FlaskClient
+from sqlalchemy.dialects.postgresql import insert
+
+from pushadmin.app import create_app
+from pushadmin.campaigns import drafts, lifecycle, reports
+from pushadmin.settings import FcmSettings, Settings
+from pushadmin.staff.accounts import Account
+from tests.support import factories
+
+PASSWORD = "a sample password"
+# Declared, and never loaded: the console sends nothing itself.
+DECLARED = Settings(fcm=FcmSettings(project_id="sample", service_account_file=Path("unused.json")))
+
+
+class Visitor(FlaskClient):
+    def submit(self, path, *, follow=True, **fields):
+        """Posts as a form of ours would: with the session's CSRF token."""
+        page = self.get("/login", follow_redirects=True)
+        token = re.search(r'name="csrf_token" value="([^"]+)"', page.text)[1]
+        return self.post(path, data={"csrf_token": token} | fields, follow_redirects=follow)
+
+    def read(self, path):
+        response = self.get(path, follow_redirects=True)
+        assert response.status_code == 200, words(response)
+        return words(response)
+
+
+def words(response):
+    """What a page says, on one line."""
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+@cache
+def _quick_hash():
+    return PasswordHasher(time_cost=1, memory_cost=8, parallelism=1).hash(PASSWORD)
+
+
+def add_staff(database, role):
+    row = {"email": f"{role}@example.com", "role": role, "password_hash": _quick_hash()}
+    with database.transaction() as session:
+        session.execute(insert(Account).values(row).on_conflict_do_nothing())
+    return row["email"]
+
+
+def make_app(database, settings=DECLARED, **options):
+    app = create_app(settings, database, secret_key="a sample secret, long enough to sign with", **options)
+    app.test_client_class = Visitor
+    return app
+
+
+def sign_in(app, database, role):
+    visitor = app.test_client()
+    response = visitor.submit("/login", follow=False, email=add_staff(database, role), password=PASSWORD)
+    assert response.status_code == 303
+    return visitor
+
+
+def add_draft(database, **fields):
+    draft = drafts.Draft(**{"title": "Spring sale", "body": "A fifth off until Sunday."} | fields)
+    with database.transaction() as session:
+        return drafts.save(session, uuid4(), draft, settings=DECLARED, actor="marketer@example.com").id
+
+
+def add_campaign(database, **fields):
+    """Confirmed: scheduled if it has a `wall_time`, and otherwise sending, with everyone queued."""
+    campaign_id = add_draft(database, **fields)
+    with database.transaction() as session:
+        lifecycle.send(session, campaign_id, version=1, actor="marketer@example.com")
+        message_ids = reports.messages_of(session, [campaign_id])
+    for message_id in message_ids:
+        factories.fan_out(database, message_id)
+    return campaign_id
+
+
+@pytest.fixture
+def console_settings():
+    """Override it in a module to give the console other settings."""
+    return DECLARED
+
+
+@pytest.fixture
+def app(database, console_settings):
+    return make_app(database, console_settings)
+
+
+@pytest.fixture
+def stranger(app):
+    return app.test_client()
+
+
+@pytest.fixture
+def admin(app, database):
+    return sign_in(app, database, "admin")
+
+
+@pytest.fixture
+def marketer(app, database):
+    return sign_in(app, database, "marketer")
+
+
+@pytest.fixture
+def support(app, database):
+    return sign_in(app, database, "support")
