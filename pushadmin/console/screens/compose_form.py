@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from flask_wtf import FlaskForm
 from wtforms import DateTimeLocalField, HiddenField, RadioField, SelectField, StringField, TextAreaField
+from wtforms.fields.choices import SelectChoice
 from wtforms.validators import UUID, DataRequired, StopValidation
 
 from pushadmin.campaigns.drafts import Draft
@@ -35,16 +36,18 @@ class ComposeForm(FlaskForm):  # type: ignore[misc]
         "Link", filters=[_tidy], description="Where a tap leads in the app, such as /offers/12."
     )
     app = SelectField("App", choices=lambda: list(settings().all_apps), default=DEFAULT_APP)
-    when = RadioField("When", choices=[("now", "Send now"), ("later", "Schedule")], default="now")
+    when = RadioField(
+        "When", choices=[SelectChoice("now", "Send now"), SelectChoice("later", "Schedule")], default="now"
+    )
     wall_time = DateTimeLocalField("Date and time", format=WALL_TIME_FORMATS)
     timezone = SelectField(
         "Time zone",
-        choices=lambda: [(name, name.replace("_", " ")) for name in zone_names()],
+        choices=lambda: [SelectChoice(name, name.replace("_", " ")) for name in zone_names()],
         default=viewer_zone,
     )
     lifetime = SelectField(
         "Keep trying for",
-        choices=[(hours, duration(hours * HOUR)) for hours in LIFETIME_HOURS],
+        choices=[SelectChoice(str(hours), duration(hours * HOUR)) for hours in LIFETIME_HOURS],
         coerce=int,
         default=DEFAULT_LIFETIME // HOUR,
         description="Whoever has not been reached by then is left out, rather than told too late.",

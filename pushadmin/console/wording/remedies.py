@@ -25,9 +25,9 @@ LIKELY_CAUSES: dict[str, str] = {
         "production, or a store or TestFlight build's token to the sandbox."
     ),
     Reason.WRONG_TOPIC: "The wrong bundle id: these tokens were issued to another app.",
-    Reason.WRONG_PROJECT: "The wrong project: the credentials are not those of the one that issued the tokens.",
-    Reason.WRONG_VAPID_KEY: "The wrong VAPID key: these browsers subscribed with another than WEBPUSH__KEY_FILE.",
-    Reason.INVALID_TOKEN: "The tokens were cut short or altered on their way here, or are another provider's.",
+    Reason.WRONG_PROJECT: "The wrong project: these tokens were issued by another one.",
+    Reason.WRONG_VAPID_KEY: "The wrong VAPID key: these browsers subscribed with another one.",
+    Reason.INVALID_TOKEN: "The tokens were cut short on their way here, or are another provider's.",
 }
 
 
