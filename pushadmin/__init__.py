@@ -1,1 +1,193 @@
-"""Self-hosted push notifications that are never lost, on nothing but PostgreSQL."""
+"""Self-hosted push notifications that are never lost, on nothing but PostgreSQL.
+
+This module is the API for apps. Each function calls the SQL function of the same name on the connection
+that it is given: psycopg's, Django's, or a SQLAlchemy session or connection. None of them commits.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from pushadmin._calling import Connection, Id, call
+from pushadmin.errors import InvalidInput, KeyConflict, PushadminError, RecipientDeleted, TokenTaken
+
+__all__ = [
+    "InvalidInput",
+    "KeyConflict",
+    "Progress",
+    "PushadminError",
+    "RecipientDeleted",
+    "TokenTaken",
+    "cancel_message",
+    "cancel_sources",
+    "delete_recipient",
+    "enqueue",
+    "progress",
+    "register_device",
+    "restore_recipient",
+    "unregister_device",
+    "update_recipient",
+]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Counts of people. `total` is `done` plus `remaining`, and `done` is the sum of the five results."""
+
+    total: int
+    done: int
+    remaining: int
+    accepted: int
+    failed: int
+    skipped: int
+    expired: int
+    cancelled: int
+    opened: int
+    finished: bool
+
+
+def enqueue(
+    connection: Connection,
+    *,
+    key: str,
+    recipients: Iterable[Id | None],
+    title: str | None = None,
+    body: str | None = None,
+    category: str | None = None,
+    app: str | None = None,
+    link: str | None = None,
+    image: str | None = None,
+    data: Mapping[str, Any] | None = None,
+    options: Mapping[str, Any] | None = None,
+    silent: bool = False,
+    exclude: Iterable[Id | None] | None = None,
+    sources: Iterable[str] | None = None,
+    cooldown: timedelta | None = None,
+    send_at: datetime | None = None,
+    expires_at: datetime | None = None,
+    lifetime: timedelta | None = None,
+    kind: Literal["transactional", "marketing"] | None = None,
+    lane: Literal["high", "bulk"] | None = None,
+) -> int:
+    """Owes a push to the recipients once the transaction commits, and returns the message's id.
+
+    Repeating a key adds only the recipients who are new. With other content it raises `KeyConflict`.
+    """
+    message_id: int = call(
+        connection,
+        "enqueue",
+        key=key,
+        recipients=recipients,
+        title=title,
+        body=body,
+        category=category,
+        app=app,
+        link=link,
+        image=image,
+        data=data,
+        options=options,
+        silent=silent,
+        exclude=exclude,
+        sources=sources,
+        cooldown=cooldown,
+        send_at=send_at,
+        expires_at=expires_at,
+        lifetime=lifetime,
+        kind=kind,
+        lane=lane,
+    )
+    return message_id
+
+
+def progress(connection: Connection, message_id: int) -> Progress | None:
+    """`None` if there is no such message."""
+    counts = call(connection, "progress", message_id=message_id)
+    return Progress(**counts) if counts else None
+
+
+def cancel_message(connection: Connection, message_id: int) -> bool:
+    """Cancels what is still queued of it. Returns whether there is such a message."""
+    return bool(call(connection, "cancel_message", message_id=message_id))
+
+
+def cancel_sources(connection: Connection, sources: Iterable[str]) -> None:
+    """Cancels what is queued about these sources, also by a transaction that commits later."""
+    call(connection, "cancel_sources", sources=sources)
+
+
+def register_device(
+    connection: Connection,
+    recipient_id: Id,
+    token: str,
+    *,
+    provider: Literal["fcm", "apns", "rustore", "webpush"] | None = None,
+    platform: Literal["android", "ios", "web"] | None = None,
+    app: str | None = None,
+    app_version: str | None = None,
+    environment: Literal["production", "sandbox"] | None = None,
+    p256dh: str | None = None,
+    auth: str | None = None,
+) -> str:
+    """Returns the device's fingerprint. May raise `RecipientDeleted` or `TokenTaken`."""
+    fingerprint: str = call(
+        connection,
+        "register_device",
+        recipient_id=recipient_id,
+        token=token,
+        provider=provider,
+        platform=platform,
+        app=app,
+        app_version=app_version,
+        environment=environment,
+        p256dh=p256dh,
+        auth=auth,
+    )
+    return fingerprint
+
+
+def unregister_device(
+    connection: Connection, recipient_id: Id, token: str | None = None, *, fingerprint: str | None = None
+) -> None:
+    """For signing out. Does nothing if the device is not this person's."""
+    call(connection, "unregister_device", recipient_id=recipient_id, token=token, fingerprint=fingerprint)
+
+
+def update_recipient(
+    connection: Connection,
+    recipient_id: Id,
+    *,
+    attributes: Mapping[str, Any] | None = None,
+    locale: str | None = None,
+    timezone: str | None = None,
+    muted: Iterable[str] | None = None,
+    opted_out: bool | None = None,
+    subscribed: Iterable[str] | None = None,
+    source: str | None = None,
+) -> None:
+    """Changes only what is named. `""` clears a locale or a zone, and `None` as its value an attribute.
+
+    `source` is recorded with each change of consent. May raise `RecipientDeleted`.
+    """
+    call(
+        connection,
+        "update_recipient",
+        recipient_id=recipient_id,
+        attributes=attributes,
+        locale=locale,
+        timezone=timezone,
+        muted=muted,
+        opted_out=opted_out,
+        subscribed=subscribed,
+        source=source,
+    )
+
+
+def delete_recipient(connection: Connection, recipient_id: Id) -> None:
+    """Erases the person, and bars the id until it is restored. The transaction must be READ COMMITTED."""
+    call(connection, "delete_recipient", recipient_id=recipient_id)
+
+
+def restore_recipient(connection: Connection, recipient_id: Id) -> bool:
+    """Allows a deleted id again. Returns whether it had been deleted."""
+    return bool(call(connection, "restore_recipient", recipient_id=recipient_id))

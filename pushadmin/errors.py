@@ -25,3 +25,11 @@ class Conflict(PushadminError):
 
 class KeyConflict(Conflict):
     """A message key was used again with other content."""
+
+
+class RecipientDeleted(Conflict):
+    """The person was deleted, and their id has not been restored."""
+
+
+class TokenTaken(Conflict):
+    """The token is somebody else's, and the settings say that tokens do not move."""

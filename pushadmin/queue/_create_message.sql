@@ -4,6 +4,7 @@ CREATE OR REPLACE FUNCTION pushadmin._create_message(
     app text, key text, kind text, lane text,
     category text, title text, body text, link text, image text, data jsonb, options jsonb, silent boolean,
     send_at timestamptz, expires_at timestamptz, lifetime interval, campaign_id bigint,
+    cooldown interval DEFAULT NULL,
     OUT id bigint, OUT created boolean
 )
 LANGUAGE plpgsql
@@ -22,12 +23,14 @@ BEGIN
     LOOP
         INSERT INTO pushadmin.message AS m (
             app, key, push_id, kind, lane, category, title, body, link, image, data, options, silent,
-            send_at, expires_at, lifetime, campaign_id
+            send_at, expires_at, lifetime, campaign_id, cooldown
         ) VALUES (
             app, key, left(encode(sha256(convert_to(app || '/' || key, 'UTF8')), 'hex'), 32), kind, lane,
             category, title, body, link, image, data, options, silent,
             coalesce(send_at, statement_timestamp()), expires_at,
-            coalesce(lifetime, CASE WHEN expires_at IS NULL THEN interval '24 hours' END), campaign_id
+            coalesce(lifetime, CASE WHEN expires_at IS NULL THEN coalesce(
+                (SELECT c.lifetime FROM pushadmin.category c WHERE c.name = category), '24 hours') END),
+            campaign_id, cooldown
         )
         ON CONFLICT ON CONSTRAINT message_app_key_key DO NOTHING
         RETURNING m.id INTO id;
@@ -44,7 +47,8 @@ BEGIN
         FOR KEY SHARE;
 
         IF FOUND AND NOT same_content THEN
-            RAISE 'the key "%" was already used for other content', key USING ERRCODE = 'PA001';
+            RAISE 'The key "%" was already used for other content.', key
+                USING ERRCODE = 'PA001', COLUMN = 'key';
         END IF;
         EXIT WHEN FOUND;
     END LOOP;

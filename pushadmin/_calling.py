@@ -1,0 +1,137 @@
+"""Calling one of our SQL functions on whatever connection an app has, inside that app's transaction."""
+
+import inspect
+import json
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import Any, Protocol
+from uuid import UUID
+
+from pushadmin import errors
+
+Id = str | int | UUID
+
+# Neither fits in PostgreSQL's text: a NUL, and half of an emoji that a client cut in two.
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+REFUSALS: dict[str, type[errors.PushadminError]] = {
+    "PA001": errors.KeyConflict,
+    "PA003": errors.RecipientDeleted,
+    "PA004": errors.TokenTaken,
+    "PA005": errors.ConfigurationError,
+}
+INVALID_INPUT = "PA002"
+TYPES = {
+    **dict.fromkeys(("recipients", "exclude", "sources", "muted", "subscribed"), "text[]"),
+    **dict.fromkeys(("data", "options", "attributes"), "jsonb"),
+    **dict.fromkeys(("silent", "opted_out"), "boolean"),
+    **dict.fromkeys(("cooldown", "lifetime"), "interval"),
+    **dict.fromkeys(("send_at", "expires_at"), "timestamptz"),
+    "message_id": "bigint",
+}
+PYTHON_TYPES = {"boolean": bool, "interval": timedelta, "timestamptz": datetime, "bigint": int}
+TYPED_BY_END_USERS = frozenset({"title", "body", "image", "data", "attributes"})
+
+
+class _Cursors(Protocol):
+    def cursor(self) -> Any: ...
+
+
+class _Executes(Protocol):
+    def execute(self, statement: Any, parameters: Any, /) -> Any: ...
+
+
+Connection = _Cursors | _Executes
+
+
+def call(connection: Connection, function: str, **arguments: Any) -> Any:
+    """Returns the function's value, or its row as a dict. `None` leaves an argument out."""
+    values = {name: _adapt(name, value) for name, value in arguments.items()}
+    listed = ", ".join(f"{name} => CAST(:{name} AS {TYPES.get(name, 'text')})" for name in values)
+    return ask(connection, f"SELECT to_jsonb(answer) FROM pushadmin.{function}({listed}) AS answer", values)
+
+
+def ask(connection: Connection, query: str, values: Mapping[str, Any]) -> Any:
+    """The one JSON value that a query selects. It travels as text, whatever loaders the app has set."""
+    try:
+        return json.loads(_first_value(connection, f"SELECT CAST(({query}) AS text)", values) or "null")
+    except Exception as error:
+        # SQLAlchemy and Django each wrap the driver's error.
+        diagnosis = getattr(error, "diag", None) or getattr(error.__cause__, "diag", None)
+        if diagnosis is None:
+            raise
+        # Not chained: SQLAlchemy's text quotes the arguments, and one may be a token.
+        if diagnosis.sqlstate == INVALID_INPUT:
+            raise errors.InvalidInput(diagnosis.message_primary, field=diagnosis.column_name) from None
+        if diagnosis.sqlstate in REFUSALS:
+            raise REFUSALS[diagnosis.sqlstate](diagnosis.message_primary) from None
+        raise
+
+
+def _first_value(connection: Any, statement: str, values: Mapping[str, Any]) -> Any:
+    if inspect.iscoroutinefunction(getattr(connection, "commit", None)):
+        raise TypeError(
+            "This connection is asynchronous. With SQLAlchemy, use `await session.run_sync(pushadmin.enqueue, "
+            "…)`; with a bare driver, call the SQL function."
+        )
+    if hasattr(connection, "cursor"):
+        with connection.cursor() as cursor:
+            cursor.execute(re.sub(r":(\w+)", r"%(\1)s", statement), values)
+            row = cursor.fetchone()
+        return next(iter(row.values() if isinstance(row, Mapping) else row))
+    if hasattr(connection, "scalar"):
+        from sqlalchemy import text
+
+        return connection.scalar(text(statement), values)
+    raise TypeError(
+        "The first argument must be a psycopg connection, a SQLAlchemy session or connection, or Django's "
+        f"connection, not {type(connection).__name__}."
+    )
+
+
+def _adapt(name: str, value: Any) -> Any:
+    if value is None:
+        return None
+    sql_type = TYPES.get(name, "text")
+    if sql_type == "text":
+        return _text(name, value)
+    if sql_type == "text[]":
+        # A string is iterable too, and would be sent to one person for each of its letters.
+        if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+            raise errors.InvalidInput(f"{name} must be a list, even of one.", field=name)
+        return [_text(name, item) for item in value if item is not None]
+    if sql_type == "jsonb":
+        try:
+            return json.dumps(_jsonable(name, value), allow_nan=False)
+        except (TypeError, ValueError, RecursionError):
+            raise errors.InvalidInput(f"{name} holds a value that JSON cannot carry.", field=name) from None
+    if not isinstance(value, PYTHON_TYPES[sql_type]):
+        raise errors.InvalidInput(f"{name} must be a {PYTHON_TYPES[sql_type].__name__}.", field=name)
+    if isinstance(value, datetime) and value.utcoffset() is None:
+        raise errors.InvalidInput(f"{name} needs a time zone.", field=name)
+    return value
+
+
+def _text(name: str, value: Any) -> str:
+    if name in TYPED_BY_END_USERS:
+        # `str`, because a title is often a lazy translation.
+        return UNSTORABLE.sub("\ufffd", str(value))
+    if isinstance(value, bool) or not isinstance(value, Id):
+        raise errors.InvalidInput(f"{name} takes text, not {type(value).__name__}.", field=name)
+    text = value if isinstance(value, str) else str(value)
+    if UNSTORABLE.search(text):
+        raise errors.InvalidInput(f"{name} holds a NUL, or half of a character.", field=name)
+    return text
+
+
+def _jsonable(name: str, value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {_text(name, key): _jsonable(name, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_jsonable(name, item) for item in value]
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Decimal):
+        return float(value) if name == "attributes" else str(value)
+    return _text(name, value) if isinstance(value, str | UUID) else value

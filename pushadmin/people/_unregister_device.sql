@@ -1,0 +1,22 @@
+-- `unregister_device`, for any id: staff test devices have reserved ones.
+CREATE OR REPLACE FUNCTION pushadmin._unregister_device(recipient_id text, fingerprint text) RETURNS void
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+SET jit = off
+AS $$
+#variable_conflict use_variable
+DECLARE
+    removed pushadmin.device;
+BEGIN
+    PERFORM pg_advisory_xact_lock(pushadmin._recipient_lock(recipient_id));
+    FOR removed IN
+        DELETE FROM pushadmin.device d WHERE d.recipient_id = recipient_id AND d.fingerprint = fingerprint
+        RETURNING *
+    LOOP
+        PERFORM pushadmin._note_device_event(removed, 'unregistered');
+    END LOOP;
+END
+$$;
+
+REVOKE ALL ON FUNCTION pushadmin._unregister_device FROM PUBLIC;

@@ -1,0 +1,46 @@
+-- Erases a person, and keeps only a salted hash of the id, which stops anything from bringing them back.
+-- Once this commits no new send to them is decided. Every table that names a person belongs here.
+CREATE OR REPLACE FUNCTION pushadmin.delete_recipient(recipient_id text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+SET jit = off
+AS $$
+#variable_conflict use_variable
+BEGIN
+    PERFORM pushadmin._check_names('recipient_id', 'A recipient''s id', ARRAY[recipient_id]);
+    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+        RAISE 'Delete a recipient at READ COMMITTED: an older snapshot would miss some of their rows.'
+            USING ERRCODE = 'PA005';
+    END IF;
+    PERFORM pg_advisory_xact_lock(pushadmin._recipient_lock(recipient_id));
+
+    WITH removed AS (
+        DELETE FROM pushadmin.delivery d WHERE d.recipient_id = recipient_id RETURNING d.*
+    ), tallied AS (
+        INSERT INTO pushadmin.tally (message_id, event, reason, people)
+        SELECT message_id, 'cancelled', 'recipient_deleted', count(*) FROM removed GROUP BY message_id
+    )
+    INSERT INTO pushadmin.deleted_recipient AS gone (id_hash, in_flight, in_flight_until)
+    SELECT pushadmin._recipient_hash((SELECT deletion_salt FROM pushadmin.installation), recipient_id),
+           coalesce(array_agg(id || '/' || lease_id), '{}'), max(due_at)
+    FROM removed WHERE lease_id IS NOT NULL
+    ON CONFLICT (id_hash) DO UPDATE
+    SET in_flight = gone.in_flight || excluded.in_flight,
+        in_flight_until = greatest(gone.in_flight_until, excluded.in_flight_until)
+    WHERE excluded.in_flight <> '{}';
+
+    -- Devices before their events: this waits for a token that is moving away, which adds an event.
+    DELETE FROM pushadmin.device t WHERE t.recipient_id = recipient_id;
+    DELETE FROM pushadmin.device_event t WHERE t.recipient_id = recipient_id;
+    DELETE FROM pushadmin.consent_change t WHERE t.recipient_id = recipient_id;
+    DELETE FROM pushadmin.outcome t WHERE t.recipient_id = recipient_id;
+    DELETE FROM pushadmin.membership t WHERE t.recipient_id = recipient_id;
+    DELETE FROM pushadmin.reservation t WHERE t.recipient_id = recipient_id;
+    DELETE FROM pushadmin.opening t WHERE t.recipient_id = recipient_id;
+    DELETE FROM pushadmin.import_problem t WHERE t.recipient_id = recipient_id;
+    DELETE FROM pushadmin.recipient t WHERE t.id = recipient_id;
+END
+$$;
+
+REVOKE ALL ON FUNCTION pushadmin.delete_recipient FROM PUBLIC;

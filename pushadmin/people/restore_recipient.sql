@@ -1,0 +1,15 @@
+-- Allows a deleted id again. Nothing of the person comes back. Returns whether the id had been deleted.
+CREATE OR REPLACE FUNCTION pushadmin.restore_recipient(recipient_id text) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    PERFORM pushadmin._check_names('recipient_id', 'A recipient''s id', ARRAY[recipient_id]);
+    PERFORM pg_advisory_xact_lock(pushadmin._recipient_lock(recipient_id));
+    DELETE FROM pushadmin.deleted_recipient
+    WHERE id_hash = pushadmin._recipient_hash((SELECT deletion_salt FROM pushadmin.installation), recipient_id);
+    RETURN FOUND;
+END
+$$;
+
+REVOKE ALL ON FUNCTION pushadmin.restore_recipient FROM PUBLIC;

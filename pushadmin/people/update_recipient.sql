@@ -1,0 +1,98 @@
+-- Changes what is named of a person, creating them if they are new. NULL leaves a thing as it is, and ''
+-- clears a locale or a zone. Attributes merge by name, and a JSON null removes one; lists are replaced.
+CREATE OR REPLACE FUNCTION pushadmin.update_recipient(
+    recipient_id text, attributes jsonb DEFAULT NULL, locale text DEFAULT NULL, timezone text DEFAULT NULL,
+    muted text[] DEFAULT NULL, opted_out boolean DEFAULT NULL, subscribed text[] DEFAULT NULL,
+    source text DEFAULT NULL
+) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET jit = off
+AS $$
+#variable_conflict use_variable
+DECLARE
+    zone_name text;
+    flaw text[];
+    earlier pushadmin.recipient;
+    saved pushadmin.recipient;
+BEGIN
+    PERFORM pushadmin._check_names('recipient_id', 'A recipient''s id', ARRAY[recipient_id]);
+    PERFORM pushadmin._check_names('muted', 'A category', coalesce(muted, '{}'));
+    PERFORM pushadmin._check_names('subscribed', 'A category', coalesce(subscribed, '{}'));
+    locale := replace(btrim(locale), '_', '-');
+    timezone := btrim(timezone);
+    IF timezone <> '' THEN
+        zone_name := pushadmin._zone_name(timezone);
+    END IF;
+    flaw := CASE
+        WHEN jsonb_typeof(attributes) <> 'object' THEN ARRAY['attributes', 'The attributes must be a JSON object.']
+        WHEN attributes @? 'strict $.**{4} ? (@.type() == "object" || @.type() == "array")' THEN
+            ARRAY['attributes', 'The attributes are nested more than 4 levels deep.']
+        WHEN length(locale) > 35 OR locale COLLATE "C" !~* '^([a-z]{2,3}(-[a-z0-9]{1,8})*)?$' THEN
+            ARRAY['locale', 'The locale must be a language tag, such as en or pt-BR.']
+        WHEN timezone <> '' AND zone_name IS NULL THEN
+            ARRAY['timezone', 'The timezone must be an IANA name, such as Europe/Amsterdam.']
+        WHEN cardinality(muted) > 1000 THEN ARRAY['muted', 'A person mutes at most 1,000 categories.']
+        WHEN cardinality(subscribed) > 1000 THEN
+            ARRAY['subscribed', 'A person subscribes to at most 1,000 categories.']
+        WHEN length(source) > 200 THEN ARRAY['source', 'The source has at most 200 characters.']
+    END;
+    IF flaw IS NOT NULL THEN
+        RAISE '%', flaw[2] USING ERRCODE = 'PA002', COLUMN = flaw[1];
+    END IF;
+    IF locale <> '' THEN
+        -- zh-Hant-TW: the language small, a script capitalized, a region in capitals.
+        locale := (
+            SELECT string_agg(CASE WHEN place > 1 AND length(part) = 2 THEN upper(part)
+                                   WHEN place > 1 AND length(part) = 4 THEN initcap(part)
+                                   ELSE lower(part) END, '-' ORDER BY place)
+            FROM unnest(string_to_array(locale COLLATE "C", '-')) WITH ORDINALITY AS parts (part, place));
+    END IF;
+
+    PERFORM pushadmin._lock_living_recipient(recipient_id);
+    INSERT INTO pushadmin.recipient (id) VALUES (recipient_id) ON CONFLICT DO NOTHING;
+    SELECT * INTO earlier FROM pushadmin.recipient r WHERE r.id = recipient_id FOR NO KEY UPDATE;
+
+    saved := earlier;
+    IF attributes IS NOT NULL THEN
+        saved.attributes := (earlier.attributes || attributes)
+            - ARRAY(SELECT a.key FROM jsonb_each(attributes) a WHERE a.value = 'null');
+        IF octet_length(saved.attributes::text) > greatest(32768, octet_length(earlier.attributes::text)) THEN
+            RAISE 'A person''s attributes take at most 32,768 bytes of JSON.'
+                USING ERRCODE = 'PA002', COLUMN = 'attributes';
+        END IF;
+    END IF;
+    saved.locale := nullif(coalesce(locale, earlier.locale), '');
+    saved.timezone := CASE WHEN timezone IS NULL THEN earlier.timezone ELSE zone_name END;
+    saved.opted_out := coalesce(opted_out, earlier.opted_out);
+    IF muted IS NOT NULL THEN
+        saved.muted := ARRAY(SELECT DISTINCT unnest(muted) ORDER BY 1);
+    END IF;
+    IF subscribed IS NOT NULL THEN
+        saved.subscribed := ARRAY(SELECT DISTINCT unnest(subscribed) ORDER BY 1);
+    END IF;
+    -- A nightly sync names everybody and changes few.
+    IF saved IS NOT DISTINCT FROM earlier THEN
+        RETURN;
+    END IF;
+
+    UPDATE pushadmin.recipient r
+    SET attributes = saved.attributes, locale = saved.locale, timezone = saved.timezone,
+        opted_out = saved.opted_out, muted = saved.muted, subscribed = saved.subscribed
+    WHERE r.id = recipient_id;
+
+    INSERT INTO pushadmin.consent_change (recipient_id, source, change, category)
+    SELECT recipient_id, coalesce(source, 'app'), changes.* FROM (
+        SELECT CASE WHEN saved.opted_out THEN 'opted_out' ELSE 'opted_in' END, NULL
+        WHERE saved.opted_out <> earlier.opted_out
+        UNION ALL SELECT 'muted', c FROM unnest(saved.muted) c WHERE c <> ALL(earlier.muted)
+        UNION ALL SELECT 'unmuted', c FROM unnest(earlier.muted) c WHERE c <> ALL(saved.muted)
+        UNION ALL SELECT 'subscribed', c FROM unnest(saved.subscribed) c WHERE c <> ALL(earlier.subscribed)
+        UNION ALL SELECT 'unsubscribed', c FROM unnest(earlier.subscribed) c WHERE c <> ALL(saved.subscribed)
+    ) changes;
+END
+$$;
+
+REVOKE ALL ON FUNCTION pushadmin.update_recipient FROM PUBLIC;

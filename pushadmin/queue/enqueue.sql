@@ -1,0 +1,96 @@
+-- The outbox: owes a message to the recipients, in the caller's transaction, and returns its id.
+-- A programmer's mistake raises. Nothing that an end user could have typed does: the worker mends that.
+-- A NULL is the same as an argument left out. It takes no recipient's lock, so it waits for no deletion.
+CREATE OR REPLACE FUNCTION pushadmin.enqueue(
+    key text, recipients text[], title text DEFAULT NULL, body text DEFAULT NULL,
+    category text DEFAULT NULL, app text DEFAULT NULL, link text DEFAULT NULL, image text DEFAULT NULL,
+    data jsonb DEFAULT NULL, options jsonb DEFAULT NULL, silent boolean DEFAULT NULL,
+    exclude text[] DEFAULT NULL, sources text[] DEFAULT NULL, cooldown interval DEFAULT NULL,
+    send_at timestamptz DEFAULT NULL, expires_at timestamptz DEFAULT NULL, lifetime interval DEFAULT NULL,
+    kind text DEFAULT NULL, lane text DEFAULT NULL
+) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET jit = off
+AS $$
+#variable_conflict use_variable
+DECLARE
+    -- More than any provider takes, so the worker still sees that it has to shorten, and says so.
+    longest_text constant integer := 5000;
+    flaw text[];
+    audience text[];
+    message_id bigint;
+BEGIN
+    category := coalesce(category, 'general');
+    app := coalesce(app, 'default');
+    link := nullif(link, '');
+    silent := coalesce(silent, false);
+    flaw := CASE
+        WHEN key IS NULL OR btrim(key, E' \t\r\n') = '' OR length(key) > 200 THEN
+            ARRAY['key', 'A message needs a key of 1 to 200 characters, such as order:42:vendor.']
+        WHEN btrim(category, E' \t\r\n') = '' OR length(category) > 200 THEN
+            ARRAY['category', 'The category must have from 1 to 200 characters.']
+        WHEN app <> 'default' AND app COLLATE "C" !~ '^[a-z][a-z0-9_-]{0,39}$' THEN
+            ARRAY['app', 'An app''s name has up to 40 lower-case letters, digits, - and _.']
+        WHEN title IS NULL AND body IS NULL AND NOT silent THEN
+            ARRAY['title', 'A push that is not silent needs a title or a body.']
+        WHEN link !~ E'^/(?!/)[^\\\\\\x01-\\x1f\\x7f]*$' THEN
+            ARRAY['link', 'The link must be a path in the app, such as /chats/12: exactly one slash at the '
+                          'start, and no backslash or line break.']
+        WHEN kind NOT IN ('transactional', 'marketing') THEN
+            ARRAY['kind', 'The kind must be transactional or marketing.']
+        WHEN lane NOT IN ('high', 'bulk') THEN ARRAY['lane', 'The lane must be high or bulk.']
+        WHEN lifetime <= '0' OR lifetime > '366 days' THEN
+            ARRAY['lifetime', 'The lifetime must be more than nothing, and at most 366 days.']
+        WHEN cooldown <= '0' OR cooldown > '366 days' THEN
+            ARRAY['cooldown', 'The cooldown must be more than nothing, and at most 366 days.']
+        WHEN send_at NOT BETWEEN '2000-01-01Z' AND '2200-01-01Z' THEN
+            ARRAY['send_at', 'send_at must be between the years 2000 and 2200.']
+        WHEN expires_at NOT BETWEEN '2000-01-01Z' AND '2200-01-01Z' THEN
+            ARRAY['expires_at', 'expires_at must be between the years 2000 and 2200.']
+        WHEN cardinality(recipients) > 1000000 THEN
+            ARRAY['recipients', 'One call takes at most 1,000,000 recipients: repeat the key for the rest.']
+        WHEN cardinality(sources) > 100 THEN ARRAY['sources', 'One call names at most 100 sources.']
+    END;
+    IF flaw IS NOT NULL THEN
+        RAISE '%', flaw[2] USING ERRCODE = 'PA002', COLUMN = flaw[1];
+    END IF;
+    IF data <> '{}' THEN
+        data := pushadmin._data_as_text('data', data);
+    END IF;
+    IF options <> '{}' THEN
+        PERFORM pushadmin._check_options(options);
+    END IF;
+
+    -- array_agg gives NULL for no rows, and an outer join gives NULL entries. Both mean nobody.
+    audience := array_remove(coalesce(recipients, '{}'), NULL);
+    PERFORM pushadmin._check_names('recipients', 'A recipient''s id', audience);
+    IF exclude <> '{}' THEN
+        audience := ARRAY(SELECT unnest(audience) EXCEPT SELECT unnest(exclude));
+    END IF;
+
+    message_id := (pushadmin._create_message(
+        app, key, coalesce(kind, 'transactional'),
+        coalesce(lane, CASE WHEN cardinality(audience) <= 100 THEN 'high' ELSE 'bulk' END),
+        category, left(coalesce(title, ''), longest_text), left(coalesce(body, ''), longest_text),
+        link, left(nullif(image, ''), longest_text), coalesce(data, '{}'), coalesce(options, '{}'), silent,
+        send_at, expires_at, lifetime, NULL, cooldown)).id;
+
+    IF sources <> '{}' THEN
+        sources := array_remove(sources, NULL);
+        PERFORM pushadmin._check_names('sources', 'A source', sources);
+        -- In one order, like the recipients, so that two repeats cannot deadlock.
+        INSERT INTO pushadmin.message_source (message_id, source)
+        SELECT message_id, s FROM unnest(sources) AS s ORDER BY s COLLATE "C"
+        ON CONFLICT DO NOTHING;
+    END IF;
+
+    PERFORM pushadmin._add_recipients(
+        message_id, ARRAY(SELECT unnest(audience) EXCEPT SELECT * FROM pushadmin._deleted_among(audience)));
+    RETURN message_id;
+END
+$$;
+
+REVOKE ALL ON FUNCTION pushadmin.enqueue FROM PUBLIC;
