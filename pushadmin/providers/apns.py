@@ -7,6 +7,7 @@ import httpx
 from pushadmin.providers import findings, payloads, replies
 from pushadmin.providers.apns_auth import SOONEST_RENEWAL, Bearer, Signers
 from pushadmin.providers.apns_replies import apples_reason, classify
+from pushadmin.providers.connections import Headers, Reply
 from pushadmin.providers.content import Prepared
 from pushadmin.providers.contract import Answer, Content, Finding, Push, Reason, Target, Verdict
 from pushadmin.providers.setup import Setup, digest
@@ -21,7 +22,7 @@ TRIAL = Content(push_id="0" * 32, silent=True)
 
 class _Message(NamedTuple):
     template: payloads.Template
-    headers: list[tuple[bytes, bytes]]
+    headers: Headers
 
 
 class Apns:
@@ -62,15 +63,15 @@ class Apns:
             if not push.may_start():
                 return Answer(Verdict.TRANSIENT, Reason.CREDENTIALS_REFUSED) if refused else None
             bearer = self._current_bearer()
-            request = _request(transport, token, message, bearer, int(now) + ttl, body)
+            headers = _headers(message, bearer, int(now) + ttl)
             try:
-                response = await transport.handle_async_request(request)
+                reply = await transport.post(f"/3/device/{token}", headers, body)
             except httpx.TransportError as error:
                 return replies.confined(replies.unanswered(error))
-            answer = classify(response, token)
+            answer = classify(reply, token)
             if answer.verdict is Verdict.ACCEPTED:
                 return answer
-            if not self._mend(transport, response, bearer) or refused:
+            if not self._mend(transport, reply, bearer) or refused:
                 return replies.confined(answer) if answer.verdict is Verdict.TRANSIENT else answer
             refused = True
 
@@ -83,8 +84,7 @@ class Apns:
 
     def _prepare(self, content: Content, app: AppSettings) -> _Message:
         headers = {"apns-topic": self._settings.topic, **payloads.apns_headers(content)}
-        encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
-        return _Message(payloads.apns_payload(content, app), encoded)
+        return _Message(payloads.apns_payload(content, app), list(headers.items()))
 
     def _current_bearer(self) -> Bearer:
         last, bearer = self._bearer, self._signer.current()
@@ -95,27 +95,25 @@ class Apns:
         self._bearer = bearer
         return bearer
 
-    def _mend(self, transport: Transport, response: httpx.Response, bearer: Bearer) -> bool:
+    def _mend(self, transport: Transport, reply: Reply, bearer: Bearer) -> bool:
         """Does what a refusal asks for, and says whether the push is worth sending again at once."""
-        reason = apples_reason(response)
+        reason = apples_reason(reply)
         if reason in ("Shutdown", "IdleTimeout"):
-            transport.reconnect(response)
+            transport.reconnect(reply)
         if reason == "UnrelatedKeyIdInToken":
-            if transport.reconnect(response):
+            if transport.reconnect(reply):
                 transport.reconnect_all()
             return True
         return reason == "ExpiredProviderToken" and self._signer.replace(bearer)
 
     async def _try(self, environment: str) -> Finding:
         transport, message = self._transports[environment], self._prepare(TRIAL, AppSettings())
-        body = message.template.fill(0, 0, None)
+        headers, body = _headers(message, self._current_bearer(), 0), message.template.fill(0, 0, None)
         try:
-            response = await transport.handle_async_request(
-                _request(transport, NOBODY, message, self._current_bearer(), 0, body)
-            )
+            reply = await transport.post(f"/3/device/{NOBODY}", headers, body)
         except httpx.TransportError as error:
             return findings.unreachable(self._origins[environment], error)
-        return self._explain(environment, classify(response, NOBODY), apples_reason(response))
+        return self._explain(environment, classify(reply, NOBODY), apples_reason(reply))
 
     def _explain(self, environment: str, answer: Answer, reason: str) -> Finding:
         key, where = self._settings.key_id, self._setup.where
@@ -148,8 +146,5 @@ class Apns:
         )
 
 
-def _request(
-    transport: Transport, token: str, message: _Message, bearer: Bearer, expiration: int, body: bytes
-) -> httpx.Request:
-    headers = [*message.headers, (b"authorization", bearer.header), (b"apns-expiration", b"%d" % expiration)]
-    return transport.post(f"/3/device/{token}", httpx.Headers(headers), body)
+def _headers(message: _Message, bearer: Bearer, expiration: int) -> Headers:
+    return [*message.headers, ("authorization", bearer.header), ("apns-expiration", str(expiration))]

@@ -17,7 +17,7 @@ CLOCK_STEP = 60
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Bearer:
-    header: bytes
+    header: str
     issued_at: int
 
 
@@ -35,7 +35,7 @@ class Signer:
         if bearer is None or not -CLOCK_STEP < now - bearer.issued_at < RENEW_AFTER:
             claims = {"iss": self._settings.team_id, "iat": int(now)}
             token = jwt.encode(claims, self._key, "ES256", {"kid": self._settings.key_id})
-            bearer = self._bearer = Bearer(f"bearer {token}".encode(), int(now))
+            bearer = self._bearer = Bearer(f"bearer {token}", int(now))
         return bearer
 
     def replace(self, expired: Bearer) -> bool:

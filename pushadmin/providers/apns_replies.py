@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import httpx
-
 from pushadmin.providers import replies
+from pushadmin.providers.connections import Reply
 from pushadmin.providers.contract import Answer, Reason, Verdict
-from pushadmin.providers.transport import body_of
 
 MEANINGS = {
     (400, "BadDeviceToken"): (Verdict.WRONG_PROVIDER_OR_ENVIRONMENT, Reason.WRONG_ENVIRONMENT),
@@ -35,17 +33,17 @@ OTHER_ENVIRONMENT = ("BadEnvironmentKeyIdInToken", "BadEnvironmentKeyInToken")
 YEAR_2000_MS, YEAR_3000_MS = 946_684_800_000, 32_503_680_000_000
 
 
-def apples_reason(response: httpx.Response) -> str:
-    return replies.text_at(replies.json_object(response), "reason")
+def apples_reason(reply: Reply) -> str:
+    return replies.text_at(replies.json_object(reply), "reason")
 
 
-def classify(response: httpx.Response, token: str) -> Answer:
-    status = response.status_code
+def classify(reply: Reply, token: str) -> Answer:
+    status = reply.status
     # A 200 with a body comes from something between us and Apple.
-    if status == 200 and not body_of(response):
-        return replies.accepted(response.headers.get("apns-id", ""), token=token)
+    if status == 200 and not reply.body:
+        return replies.accepted(reply.apns_id or "", token=token)
 
-    body = replies.json_object(response) or {}
+    body = replies.json_object(reply) or {}
     reason = replies.text_at(body, "reason")
     if meaning := MEANINGS.get((status, reason)):
         return Answer(*meaning)
@@ -58,10 +56,10 @@ def classify(response: httpx.Response, token: str) -> Answer:
     if status == 403 and reason:
         return Answer(Verdict.CREDENTIALS, Reason.CREDENTIALS_REFUSED)
     if status == 429 and reason == "TooManyRequests":
-        return replies.throttled(response, Reason.DEVICE_RATE_LIMITED)
+        return replies.throttled(reply, Reason.DEVICE_RATE_LIMITED)
     if status == 429 and reason == "TooManyProviderTokenUpdates":
-        return replies.throttled(response, Reason.CREDENTIALS_RENEWED_TOO_OFTEN)
-    return replies.throttled(response) if status == 429 else replies.transient(response)
+        return replies.throttled(reply, Reason.CREDENTIALS_RENEWED_TOO_OFTEN)
+    return replies.throttled(reply) if status == 429 else replies.transient(reply)
 
 
 def _since(body: dict[str, Any]) -> float | None:

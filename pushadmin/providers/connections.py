@@ -14,10 +14,10 @@ from pyreqwest.client import ClientBuilder
 from pyreqwest.proxy import ProxyBuilder
 
 HttpVersion = Literal["1.1", "2", "either"]
+Headers = list[tuple[str, str]]
 
 # Providers answer in a few hundred bytes. What comes after this many is not read.
 MAX_REPLY_BYTES = 32 * 1024
-KEPT_HEADERS = ("retry-after", "apns-id")
 # Apple asks for long-lived connections.
 IDLE_LIFE = timedelta(hours=1)
 # Often enough that a NAT gateway does not forget an idle connection.
@@ -37,11 +37,22 @@ class Network:
     extra_roots: tuple[bytes, ...] = ()  # DER
 
 
+@dataclass(slots=True, repr=False)
+class Reply:
+    """All that any provider reads of a response. httpx's own types would add a fifth to a send's CPU time."""
+
+    status: int
+    body: bytes
+    retry_after: str | None
+    apns_id: str | None
+    connection: "Connection"
+
+
 class Connection(Protocol):
     # Whether the library cleans up after a failed request, and reconnects when it has to.
     mends_itself: bool
 
-    async def send(self, request: httpx.Request, url: str, body: bytes, seconds: float) -> httpx.Response: ...
+    async def post(self, url: str, headers: Headers, body: bytes, seconds: float) -> Reply: ...
 
     async def close(self) -> None: ...
 
@@ -68,11 +79,6 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
-
-
-def _response(status: int, headers: list[tuple[bytes, bytes]], body: bytes) -> httpx.Response:
-    # With `stream=`, httpx does none of its costly work on headers and decoders.
-    return httpx.Response(status, headers=headers, stream=httpx.ByteStream(body))
 
 
 class ReqwestConnection:
@@ -103,21 +109,19 @@ class ReqwestConnection:
         self._client = builder.build()
         self._timeout = network.timeout
 
-    async def send(self, request: httpx.Request, url: str, body: bytes, seconds: float) -> httpx.Response:
-        builder = (
-            self._client.request(request.method, url)
-            .headers(request.headers.multi_items())
-            .body_bytes(body)
-            .streamed_read_buffer_limit(MAX_REPLY_BYTES)
-        )
+    async def post(self, url: str, headers: Headers, body: bytes, seconds: float) -> Reply:
+        builder = self._client.post(url).headers(headers).body_bytes(body)
         if seconds != self._timeout:
             builder = builder.timeout(timedelta(seconds=seconds))
-        async with builder.build_streamed() as reply:
-            content = await reply.body_reader.read(MAX_REPLY_BYTES)
-            headers = [
-                (name.encode(), value.encode()) for name in KEPT_HEADERS if (value := reply.get_header(name))
-            ]
-            return _response(reply.status, headers, b"" if content is None else content.to_bytes())
+        async with builder.streamed_read_buffer_limit(MAX_REPLY_BYTES).build_streamed() as response:
+            content = await response.body_reader.read(MAX_REPLY_BYTES)
+            return Reply(
+                response.status,
+                b"" if content is None else content.to_bytes(),
+                response.get_header("retry-after"),
+                response.get_header("apns-id"),
+                self,
+            )
 
     async def close(self) -> None:
         await self._client.close()
@@ -139,24 +143,22 @@ class HttpxConnection:
             limits=httpx.Limits(keepalive_expiry=IDLE_LIFE.total_seconds()),
         )
 
-    async def send(self, request: httpx.Request, url: str, body: bytes, seconds: float) -> httpx.Response:
-        whole = httpx.Request(request.method, url, headers=request.headers, content=body)
-        whole.headers["user-agent"] = USER_AGENT
+    async def post(self, url: str, headers: Headers, body: bytes, seconds: float) -> Reply:
+        request = httpx.Request("POST", url, headers=[*headers, ("user-agent", USER_AGENT)], content=body)
         # httpx's own read timeout never fires while other streams keep the connection busy.
         async with asyncio.timeout(seconds):
-            reply = await self._transport.handle_async_request(whole)
+            response = await self._transport.handle_async_request(request)
             content = bytearray()
             try:
-                async for chunk in reply.aiter_raw():
+                async for chunk in response.aiter_raw():
                     content += chunk
                     if len(content) >= MAX_REPLY_BYTES:
                         break
             finally:
-                await reply.aclose()
-        headers = [
-            (name, value) for name, value in reply.headers.raw if name.lower().decode() in KEPT_HEADERS
-        ]
-        return _response(reply.status_code, headers, bytes(content[:MAX_REPLY_BYTES]))
+                await response.aclose()
+        header = response.headers.get
+        kept = bytes(content[:MAX_REPLY_BYTES])
+        return Reply(response.status_code, kept, header("retry-after"), header("apns-id"), self)
 
     async def close(self) -> None:
         await self._transport.aclose()

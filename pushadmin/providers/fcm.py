@@ -5,7 +5,7 @@ import httpx
 from pushadmin.providers import findings, payloads, replies
 from pushadmin.providers.content import Prepared
 from pushadmin.providers.contract import Answer, Finding, Push, Reason, Target, Verdict
-from pushadmin.providers.fcm_auth import Access, AccessTokens
+from pushadmin.providers.fcm_auth import AccessTokens
 from pushadmin.providers.fcm_replies import classify
 from pushadmin.providers.options import compact
 from pushadmin.providers.setup import KeyFile, Setup, digest
@@ -51,8 +51,9 @@ class Fcm:
             if not push.may_start():
                 return Answer(Verdict.TRANSIENT, Reason.CREDENTIALS_REFUSED) if refused else None
             token = push.target.token
+            body = payloads.addressed(message, token)
             try:
-                answer = classify(await self._post(access, payloads.addressed(message, token)), token)
+                answer = classify(await self._transport.post(self._path, access.headers, body), token)
             except httpx.TransportError as error:
                 return replies.unanswered(error)
             if answer.reason is not Reason.CREDENTIALS_REFUSED:
@@ -68,7 +69,7 @@ class Fcm:
             return [self._explain_exchange(access)]
         found = [Finding("ok", "Google took the service account's key.")]
         try:
-            answer = classify(await self._post(access, DRY_RUN), NOBODY)
+            answer = classify(await self._transport.post(self._path, access.headers, DRY_RUN), NOBODY)
         except httpx.TransportError as error:
             return [*found, findings.unreachable(self._settings.base_url, error)]
         return [*found, self._explain_dry_run(answer)]
@@ -76,11 +77,6 @@ class Fcm:
     async def aclose(self) -> None:
         await self._tokens.aclose()
         await self._transport.aclose()
-
-    async def _post(self, access: Access, body: bytes) -> httpx.Response:
-        return await self._transport.handle_async_request(
-            self._transport.post(self._path, access.headers, body)
-        )
 
     def _explain_exchange(self, answer: Answer) -> Finding:
         if self._tokens.last_error:

@@ -11,9 +11,10 @@ import httpx
 from google.oauth2 import service_account
 
 from pushadmin.providers import replies
+from pushadmin.providers.connections import Headers, Reply
 from pushadmin.providers.contract import Answer, Reason, Verdict
 from pushadmin.providers.setup import KeyFile, Setup, digest
-from pushadmin.providers.transport import Transport, body_of
+from pushadmin.providers.transport import Transport
 
 SCOPE = "https://www.googleapis.com/auth/firebase.messaging"
 KEY_FIELDS = ("client_email", "private_key", "token_uri")
@@ -25,12 +26,12 @@ LONGEST_PAUSE = 5.0
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Access:
-    headers: httpx.Headers
+    headers: Headers
     renew_at: float
     expires_at: float
 
 
-class _Reply(NamedTuple):
+class _Exchanged(NamedTuple):
     """What google-auth wants back from a transport."""
 
     status: int
@@ -116,16 +117,14 @@ class AccessTokens:
     def _refresh(self, loop: asyncio.AbstractEventLoop) -> None:
         """Runs in a thread, because google-auth blocks. Its request goes back to the loop."""
 
-        def request(url: str, method: str, body: bytes, headers: dict[str, str], **_: Any) -> _Reply:
-            sending = self._transport.handle_async_request(
-                httpx.Request(method, url, content=body, headers=headers)
-            )
+        def request(url: str, body: bytes, headers: dict[str, str], **_: Any) -> _Exchanged:
+            sending = self._transport.post(httpx.URL(url).raw_path.decode(), list(headers.items()), body)
             # The transport has the deadline. This one frees the thread if the loop has stopped.
-            response = asyncio.run_coroutine_threadsafe(sending, loop).result(self._timeout * 2)
-            if response.status_code != 200:
+            reply = asyncio.run_coroutine_threadsafe(sending, loop).result(self._timeout * 2)
+            if reply.status != 200:
                 # Left to itself, google-auth would sleep and try again, past the deadline.
-                raise _Refused(_classify(response))
-            return _Reply(200, {}, body_of(response))
+                raise _Refused(_classify(reply))
+            return _Exchanged(200, {}, reply.body)
 
         self._credentials.refresh(request)
 
@@ -135,7 +134,7 @@ class AccessTokens:
             raise ValueError("not fit for a header")
         life = (expiry.replace(tzinfo=UTC) - datetime.now(UTC)).total_seconds() if expiry else USUAL_LIFE
         life, now = max(life, 1), self._clock()
-        headers = httpx.Headers({"authorization": f"Bearer {token}", "content-type": "application/json"})
+        headers = [("authorization", f"Bearer {token}"), ("content-type", "application/json")]
         return Access(headers, now + max(life - RENEWAL_MARGIN, life / 2), now + life)
 
 
@@ -158,12 +157,12 @@ def _read_key(key_file: KeyFile) -> dict[str, Any]:
     return dict(key)
 
 
-def _classify(response: httpx.Response) -> Answer:
-    status, error = response.status_code, replies.text_at(replies.json_object(response), "error")
+def _classify(reply: Reply) -> Answer:
+    status, error = reply.status, replies.text_at(replies.json_object(reply), "error")
     if status in (408, 429) or status >= 500 or error in PASSING_ERRORS:
-        return Answer(Verdict.TRANSIENT, Reason.PROVIDER_ERROR, retry_after=replies.retry_after(response))
+        return Answer(Verdict.TRANSIENT, Reason.PROVIDER_ERROR, retry_after=replies.retry_after(reply))
     if status in (400, 401, 403):
         return Answer(Verdict.CREDENTIALS, Reason.CREDENTIALS_REFUSED)
     if status in (404, 405):
         return Answer(Verdict.CREDENTIALS, Reason.WRONG_ADDRESS)
-    return replies.transient(response)
+    return replies.transient(reply)

@@ -2,17 +2,16 @@
 
 from typing import Any
 
-import httpx
-
 from pushadmin.providers import replies
+from pushadmin.providers.connections import Reply
 from pushadmin.providers.contract import Answer, Reason, Verdict
 from pushadmin.providers.replies import objects_at, text_at
 
 TOKEN_FIELDS = {"message.token", "message.fid"}
 
 
-def classify(response: httpx.Response, token: str) -> Answer:
-    status, body = response.status_code, replies.json_object(response)
+def classify(reply: Reply, token: str) -> Answer:
+    status, body = reply.status, replies.json_object(reply)
     # A 200 without a name comes from something between us and FCM.
     if status == 200 and (name := text_at(body, "name")):
         return replies.accepted(name, token=token)
@@ -23,7 +22,7 @@ def classify(response: httpx.Response, token: str) -> Answer:
     from_apple = text_at(_detail(error, "ApnsError"), "reason")
     if status == 429:
         one_device = "device" in text or from_apple == "TooManyRequests"
-        return replies.throttled(response, Reason.DEVICE_RATE_LIMITED if one_device else Reason.RATE_LIMITED)
+        return replies.throttled(reply, Reason.DEVICE_RATE_LIMITED if one_device else Reason.RATE_LIMITED)
     if status == 404:
         if code == "UNREGISTERED":
             return Answer(Verdict.TARGET_INVALID, Reason.UNREGISTERED)
@@ -31,12 +30,12 @@ def classify(response: httpx.Response, token: str) -> Answer:
             return Answer(Verdict.WRONG_PROVIDER_OR_ENVIRONMENT, Reason.UNKNOWN_TOKEN)
         return Answer(Verdict.CREDENTIALS, Reason.WRONG_ADDRESS)
     if not isinstance(error, dict) or code == "UNSPECIFIED_ERROR":
-        return replies.transient(response)
+        return replies.transient(reply)
     if status in (401, 403):
         return _refusal(status, code)
     if status == 400:
         return _bad_request(error, text, from_apple)
-    return replies.transient(response)
+    return replies.transient(reply)
 
 
 def _refusal(status: int, code: str) -> Answer:

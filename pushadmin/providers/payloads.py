@@ -1,12 +1,12 @@
 """One message, in the shape that each provider takes. Each is serialized once, however many get it."""
 
 import hashlib
-import json
 import re
 import secrets
 import time
 from collections.abc import Mapping
 from functools import lru_cache
+from json.encoder import encode_basestring_ascii
 from typing import Any
 from urllib.parse import quote
 
@@ -72,7 +72,7 @@ class Template:
 
 def addressed(message: bytes, token: str) -> bytes:
     """The request body, for FCM and RuStore alike."""
-    return b'{"message":{"token":%b,%b}' % (json.dumps(token).encode(), message[1:])
+    return b'{"message":{"token":%b,%b}' % (encode_basestring_ascii(token).encode(), message[1:])
 
 
 def rustore_limit(token: str) -> int:

@@ -1,6 +1,5 @@
 """Reading a provider's reply, which may be anything at all."""
 
-import json
 import math
 import time
 from datetime import UTC
@@ -8,9 +7,10 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
+from pydantic_core import from_json
 
+from pushadmin.providers.connections import Reply
 from pushadmin.providers.contract import Answer, Reason, Verdict
-from pushadmin.providers.transport import body_of
 
 # Well past any wait that a provider is known to ask for, and short of a message's usual life.
 LONGEST_RETRY_AFTER = 3600.0
@@ -19,10 +19,10 @@ DEFAULT_THROTTLE = 60.0
 MAX_MESSAGE_ID = 200
 
 
-def json_object(response: httpx.Response) -> dict[str, Any] | None:
+def json_object(reply: Reply) -> dict[str, Any] | None:
     try:
-        value = json.loads(body_of(response).decode())
-    except (ValueError, RecursionError):
+        value = from_json(reply.body, cache_strings=False)
+    except ValueError:
         return None
     return value if isinstance(value, dict) else None
 
@@ -37,9 +37,9 @@ def objects_at(value: Any, name: str) -> list[dict[str, Any]]:
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
-def retry_after(response: httpx.Response) -> float | None:
+def retry_after(reply: Reply) -> float | None:
     """None unless the header names a wait, in seconds or as a date to come."""
-    value = response.headers.get("retry-after")
+    value = reply.retry_after
     if value is None:
         return None
     try:
@@ -59,15 +59,15 @@ def accepted(message_id: str = "", *, token: str) -> Answer:
     return Answer(Verdict.ACCEPTED, Reason.ACCEPTED, message_id=kept)
 
 
-def throttled(response: httpx.Response, reason: Reason = Reason.RATE_LIMITED) -> Answer:
-    seconds = retry_after(response)
+def throttled(reply: Reply, reason: Reason = Reason.RATE_LIMITED) -> Answer:
+    seconds = retry_after(reply)
     return Answer(Verdict.THROTTLED, reason, retry_after=DEFAULT_THROTTLE if seconds is None else seconds)
 
 
-def transient(response: httpx.Response) -> Answer:
+def transient(reply: Reply) -> Answer:
     """For a provider's own trouble, and for any reply that is not understood."""
-    reason = Reason.PROVIDER_ERROR if response.status_code >= 500 else Reason.UNKNOWN_ANSWER
-    return Answer(Verdict.TRANSIENT, reason, retry_after=retry_after(response))
+    reason = Reason.PROVIDER_ERROR if reply.status >= 500 else Reason.UNKNOWN_ANSWER
+    return Answer(Verdict.TRANSIENT, reason, retry_after=retry_after(reply))
 
 
 def confined(answer: Answer) -> Answer:

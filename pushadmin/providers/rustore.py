@@ -3,10 +3,11 @@
 import httpx
 
 from pushadmin.providers import findings, payloads, replies
+from pushadmin.providers.connections import Reply
 from pushadmin.providers.content import Prepared
 from pushadmin.providers.contract import Answer, Finding, Push, Reason, Target, Verdict
 from pushadmin.providers.setup import Setup, digest
-from pushadmin.providers.transport import Transport, body_of
+from pushadmin.providers.transport import Transport
 from pushadmin.settings import RustoreSettings
 
 # RuStore no longer documents a dry run, so the check sends to a token that no device has.
@@ -19,9 +20,6 @@ class Rustore:
 
     def __init__(self, settings: RustoreSettings, setup: Setup) -> None:
         secret = settings.service_token.get_secret_value()
-        self._headers = httpx.Headers(
-            {"authorization": f"Bearer {secret}", "content-type": "application/json"}
-        )
         self._settings = settings
         self._setup = setup
         self._path = f"/v1/projects/{settings.project_id}/messages:send"
@@ -44,8 +42,9 @@ class Rustore:
             return Answer(Verdict.MESSAGE_REJECTED, Reason.TOO_LARGE)
         if not push.may_start():
             return None
+        body = payloads.addressed(message, token)
         try:
-            return classify(await self._post(payloads.addressed(message, token)))
+            return classify(await self._post(body))
         except httpx.TransportError as error:
             return replies.unanswered(error)
 
@@ -58,10 +57,10 @@ class Rustore:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _post(self, body: bytes) -> httpx.Response:
-        return await self._transport.handle_async_request(
-            self._transport.post(self._path, self._headers, body)
-        )
+    async def _post(self, body: bytes) -> Reply:
+        bearer = f"Bearer {self._settings.service_token.get_secret_value()}"
+        headers = [("authorization", bearer), ("content-type", "application/json")]
+        return await self._transport.post(self._path, headers, body)
 
     def _explain(self, answer: Answer) -> Finding:
         project, origin, where = self._settings.project_id, self._settings.base_url, self._setup.where
@@ -80,23 +79,23 @@ class Rustore:
         )
 
 
-def classify(response: httpx.Response) -> Answer:
-    status, body = response.status_code, replies.json_object(response)
+def classify(reply: Reply) -> Answer:
+    status, body = reply.status, replies.json_object(reply)
     # A 200 with a page for its body comes from something between us and RuStore.
-    if status == 200 and (body is not None or not body_of(response)):
+    if status == 200 and (body is not None or not reply.body):
         return Answer(Verdict.ACCEPTED, Reason.ACCEPTED)
 
     # Some refusals come without the wrapper.
     error = body.get("error", body) if body else None
     code, text = replies.text_at(error, "status"), replies.text_at(error, "message").lower()
     if status == 429:
-        return replies.throttled(response)
+        return replies.throttled(reply)
     if status == 404:
         if code == "NOT_FOUND":
             return Answer(Verdict.TARGET_INVALID, Reason.UNREGISTERED)
         return Answer(Verdict.CREDENTIALS, Reason.WRONG_ADDRESS)
     if not (code or text):
-        return replies.transient(response)
+        return replies.transient(reply)
     if status == 401:
         return Answer(Verdict.CREDENTIALS, Reason.CREDENTIALS_REFUSED)
     if status == 403:
@@ -105,7 +104,7 @@ def classify(response: httpx.Response) -> Answer:
         return Answer(Verdict.CREDENTIALS, Reason.PERMISSION_DENIED)
     if status == 400:
         # Only at the start: a complaint about the payload may quote it, and so say anything.
-        if text.removeprefix("the ").startswith("registration token"):
+        if text.removeprefix("the ").removeprefix("invalid ").startswith("registration token"):
             return Answer(Verdict.TARGET_INVALID, Reason.INVALID_TOKEN)
         return Answer(Verdict.MESSAGE_REJECTED, Reason.INVALID_MESSAGE)
-    return replies.transient(response)
+    return replies.transient(reply)

@@ -4,15 +4,16 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import cast
 
 import httpx
 
 from pushadmin.providers.connections import (
     Connection,
+    Headers,
     HttpVersion,
     HttpxConnection,
     Network,
+    Reply,
     ReqwestConnection,
     silence_libraries,
 )
@@ -27,11 +28,6 @@ class UntrustedCertificate(httpx.ConnectError):
     pass
 
 
-def body_of(message: httpx.Request | httpx.Response) -> bytes:
-    """Several times cheaper than `read()`, for the in-memory streams that `Transport` deals in."""
-    return b"".join(cast(httpx.ByteStream, message.stream))
-
-
 @dataclass(eq=False)
 class _Pooled:
     connection: Connection
@@ -40,7 +36,7 @@ class _Pooled:
     opened: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class Transport(httpx.AsyncBaseTransport):
+class Transport:
     """Connects on first use, and follows no redirect.
 
     Any failure is an `httpx.TransportError` that says nothing of the request, and means "maybe sent".
@@ -58,15 +54,9 @@ class Transport(httpx.AsyncBaseTransport):
         self._pool: list[_Pooled] = []
         self._retired: set[_Pooled] = set()
 
-    def post(self, path: str, headers: httpx.Headers, body: bytes) -> httpx.Request:
-        # With `stream=` and the `target` extension, httpx parses nothing and adds nothing.
-        return httpx.Request(
-            "POST", self._url, headers=headers, stream=httpx.ByteStream(body), extensions={"target": path}
-        )
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+    async def post(self, path: str, headers: Headers, body: bytes) -> Reply:
         try:
-            return await self._send(request)
+            return await self._post(self._origin + path, headers, body)
         except Exception as error:
             failure = _without_details(error)
         # Raised out here so that it has no context: the libraries' errors quote the URL.
@@ -76,11 +66,13 @@ class Transport(httpx.AsyncBaseTransport):
     def is_idle(self) -> bool:
         return not any(pooled.streams for pooled in (*self._pool, *self._retired))
 
-    def reconnect(self, response: httpx.Response) -> bool:
-        """Sends nothing more on the connection that gave this response. False if that was already so."""
-        was_in_use = response.extensions["pooled"] in self._pool
-        self._retire(response.extensions["pooled"])
-        return was_in_use
+    def reconnect(self, reply: Reply) -> bool:
+        """Sends nothing more on the connection that gave this reply. False if that was already so."""
+        for pooled in self._pool:
+            if pooled.connection is reply.connection:
+                self._retire(pooled)
+                return True
+        return False
 
     def reconnect_all(self) -> None:
         self._retired.update(self._pool)
@@ -91,16 +83,15 @@ class Transport(httpx.AsyncBaseTransport):
         self._pool, self._retired = [], set()
         await _close(everything)
 
-    async def _send(self, request: httpx.Request) -> httpx.Response:
-        url = self._origin + (request.extensions.get("target") or request.url.raw_path.decode())
+    async def _post(self, url: str, headers: Headers, body: bytes) -> Reply:
         pooled = self._first_with_room()
         answers_before = pooled.answers
         seconds = self._network.timeout
         pooled.streams += 1
         try:
             if self._first_goes_alone and pooled.streams > 1 and not pooled.opened.is_set():
-                seconds -= await _wait(pooled.opened, seconds * OPENING_SHARE)
-            response = await pooled.connection.send(request, url, body_of(request), max(seconds, 0.001))
+                seconds = max(seconds - await _wait(pooled.opened, seconds * OPENING_SHARE), 0.001)
+            reply = await pooled.connection.post(url, headers, body, seconds)
         except Exception as error:
             # Silent for a whole timeout: the other end may be gone without having said so.
             is_dead = isinstance(error, TimeoutError) and pooled.answers == answers_before
@@ -109,8 +100,7 @@ class Transport(httpx.AsyncBaseTransport):
             raise
         else:
             pooled.answers += 1
-            response.extensions["pooled"] = pooled
-            return response
+            return reply
         finally:
             pooled.streams -= 1
             pooled.opened.set()

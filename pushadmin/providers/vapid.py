@@ -44,12 +44,12 @@ class Authorization:
         self._key = key
         self._claims = {"aud": origin, "sub": subject}
         self._clock = clock
-        self._header = b""
+        self._header = ""
         self._issued_at = 0.0
 
-    def current(self) -> bytes:
+    def current(self) -> str:
         now = self._clock()
         if not (self._header and -CLOCK_STEP < now - self._issued_at < RENEW_AFTER):
             token = jwt.encode({**self._claims, "exp": int(now) + LIFE}, self._key, "ES256")
-            self._header, self._issued_at = f"vapid t={token}, k={public_key_of(self._key)}".encode(), now
+            self._header, self._issued_at = f"vapid t={token}, k={public_key_of(self._key)}", now
         return self._header

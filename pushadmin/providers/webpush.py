@@ -16,7 +16,7 @@ from pushadmin.settings import WebpushSettings
 
 # Browsers use a few dozen hosts, but under a `*.` pattern a user can make up any number.
 MOST_SERVICES = 128
-ENCRYPTED = [(b"content-encoding", b"aes128gcm"), (b"content-type", b"application/octet-stream")]
+ENCRYPTED = [("content-encoding", "aes128gcm"), ("content-type", "application/octet-stream")]
 
 
 class _Service(NamedTuple):
@@ -87,13 +87,12 @@ class Webpush:
         # No `Topic`: Apple refuses some, and at Google it would bring the limits of a collapse key.
         headers = [
             *ENCRYPTED,
-            (b"authorization", service.authorization.current()),
-            (b"ttl", b"%d" % ttl),
-            (b"urgency", payloads.urgency(push.content).encode()),
+            ("authorization", service.authorization.current()),
+            ("ttl", str(ttl)),
+            ("urgency", payloads.urgency(push.content)),
         ]
-        request = service.transport.post(path, httpx.Headers(headers), encrypt(plaintext, keys))
         try:
-            return classify(await service.transport.handle_async_request(request))
+            return classify(await service.transport.post(path, headers, encrypt(plaintext, keys)))
         except httpx.TransportError as error:
             return replies.confined(replies.unanswered(error))
 

@@ -1,23 +1,21 @@
 """What a push service's replies mean. Each service has its own kind of body, so the status comes first."""
 
-import httpx
-
 from pushadmin.providers import replies
+from pushadmin.providers.connections import Reply
 from pushadmin.providers.contract import Answer, Reason, Verdict
-from pushadmin.providers.transport import body_of
 
 # Apple's, Google's and Mozilla's words for a subscription that was made with another key.
 KEY_MISMATCH = (b"vapidpkhashmismatch", b"do not correspond to the credentials", b"public key mismatch")
 BAD_CREDENTIALS = ("BadJwtToken", "BadAuthorizationHeader", "BadVapidPublicKey")
 
 
-def classify(response: httpx.Response) -> Answer:
-    status = response.status_code
+def classify(reply: Reply) -> Answer:
+    status = reply.status
     if 200 <= status < 300:
         # No id is kept: `Location` can hold the endpoint's secret.
         return Answer(Verdict.ACCEPTED, Reason.ACCEPTED)
 
-    text, reason = body_of(response).lower(), replies.text_at(replies.json_object(response), "reason")
+    text, reason = reply.body.lower(), replies.text_at(replies.json_object(reply), "reason")
     if reason == "IdleTimeout":
         return replies.confined(Answer(Verdict.TRANSIENT, Reason.CONNECTION_FAILED))
     if status in (400, 401, 403) and any(words in text for words in KEY_MISMATCH):
@@ -32,6 +30,4 @@ def classify(response: httpx.Response) -> Answer:
     if status in (400, 405, 413):
         return Answer(Verdict.MESSAGE_REJECTED, Reason.TOO_LARGE if status == 413 else Reason.INVALID_MESSAGE)
     # Edge throttles with 406.
-    return replies.confined(
-        replies.throttled(response) if status in (406, 429) else replies.transient(response)
-    )
+    return replies.confined(replies.throttled(reply) if status in (406, 429) else replies.transient(reply))

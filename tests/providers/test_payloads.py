@@ -282,5 +282,7 @@ def test_nothing_is_sent_once_the_push_may_not_start(simulated, simulator, provi
 
 @pytest.mark.parametrize("provider", ["fcm", "rustore"])
 def test_a_token_stays_text_in_the_request(simulated, simulator, provider):
-    answer = simulated(provider).send(provider, Target('a","topic":"everyone'))
-    assert (meaning(answer), simulator.received()) == ("target_invalid invalid_token", [])
+    token = 'a","topic":"everyone'
+    simulated(provider).send(provider, Target(token))
+    [received] = simulator.received()
+    assert (received["token"], "topic" in received["payload"]["message"]) == (token, False)

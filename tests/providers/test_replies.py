@@ -189,6 +189,7 @@ def rustore(code, text):
         (404, rustore("NOT_FOUND", "Requested entity was not found."), DEAD),
         (404, PAGE, WRONG_ADDRESS),
         (400, rustore("INVALID_ARGUMENT", NOT_A_TOKEN), MALFORMED),
+        (400, rustore("INVALID_ARGUMENT", "Invalid registration token"), MALFORMED),
         (400, rustore("INVALID_ARGUMENT", "Request contains an invalid argument."), BAD_MESSAGE),
         (400, rustore("INVALID_ARGUMENT", f"Bad title: {NOT_A_TOKEN}"), BAD_MESSAGE),
         (401, rustore("UNAUTHORIZED", "unauthorized: Invalid Authorization header"), REFUSED),

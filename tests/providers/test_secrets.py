@@ -2,6 +2,7 @@ import asyncio
 import logging
 import re
 import traceback
+from contextlib import aclosing
 from pathlib import Path
 
 import httpx
@@ -53,7 +54,7 @@ def test_a_faulty_run_shows_no_token_endpoint_or_credential(simulated, simulator
     text = repr(seen) + caplog.text + "".join(capfd.readouterr())
     assert [secret for secret in secrets if secret in text] == []
     # No JWT and no access token.
-    assert not re.search(r"eyJ[\w-]{10}|bearer ", text, re.IGNORECASE)
+    assert not re.search(r"eyJ[\w-]{10}|simulated\.[\w-]{20}", text)
 
 
 def test_a_transport_error_says_nothing_of_the_request(server, transport):
@@ -61,8 +62,8 @@ def test_a_transport_error_says_nothing_of_the_request(server, transport):
     untrusting = Transport(Network(transport, 5), server.url, "2")
 
     async def fail():
-        async with untrusting:
-            await untrusting.handle_async_request(untrusting.post(path, httpx.Headers(), b""))
+        async with aclosing(untrusting):
+            await untrusting.post(path, [], b"")
 
     with pytest.raises(httpx.TransportError) as raised:
         asyncio.run(fail())
