@@ -1,11 +1,13 @@
 """What one app sends with. The first field of each provider is the one that declares it."""
 
+import json
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+from pydantic_settings import NoDecode
 
 DEFAULT_APP = "default"
 APP_NAME = r"[a-z][a-z0-9_-]{0,39}"
@@ -47,7 +49,17 @@ def _host_pattern(value: str) -> str:
     return value
 
 
+def _listed(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads(value) if value.lstrip().startswith("[") else value.replace(",", " ").split()
+    except ValueError:
+        raise ValueError('it must be a JSON list, such as ["push.example.com"]') from None
+
+
 Origin = Annotated[str, AfterValidator(_https_origin)]
+HostPattern = Annotated[str, AfterValidator(_host_pattern)]
 
 
 class Group(BaseModel):
@@ -84,7 +96,7 @@ class RustoreSettings(Group):
 class WebpushSettings(Group):
     subject: Annotated[str, AfterValidator(_contact)]
     key_file: Path
-    allowed_hosts: tuple[Annotated[str, AfterValidator(_host_pattern)], ...] = (
+    allowed_hosts: Annotated[tuple[HostPattern, ...], NoDecode, BeforeValidator(_listed)] = (
         "fcm.googleapis.com",
         "jmt17.google.com",
         "android.googleapis.com",

@@ -87,7 +87,7 @@ def test_a_provider_left_all_blank_is_not_declared(load):
         ("WEBPUSH__ALLOWED_HOSTS", '["https://push.example.com"]'),
         ("WEBPUSH__ALLOWED_HOSTS", '["*.com"]'),
         ("WEBPUSH__ALLOWED_HOSTS", '["*"]'),
-        ("WEBPUSH__ALLOWED_HOSTS", "push.example.com"),
+        ("WEBPUSH__ALLOWED_HOSTS", "[push.example.com]"),
         ("WEB_ORIGIN", "example.com"),
         ("ANDROID_DISPLAY", "both"),
         ("TUNING__SEND_TIMEOUT_SECONDS", "nan"),
@@ -104,6 +104,14 @@ def test_values_are_taken_as_people_paste_them(load):
     assert settings.rustore.service_token.get_secret_value() == "hush-hush"
     assert settings.web_origin == "https://shop.example.com"
     assert settings.webpush.allowed_hosts == ("*.example.com", "127.0.0.1:8443")
+
+
+@pytest.mark.parametrize("typed", ['["a.example.com", "b.example.com"]', "a.example.com, b.example.com"])
+@pytest.mark.parametrize("prefix", ["", "APPS__RIDER__"])
+def test_allowed_hosts_are_a_json_list_or_separated_by_commas(load, prefix, typed):
+    settings = load(**WEBPUSH, **{f"{prefix}WEBPUSH__ALLOWED_HOSTS": typed})
+    app = settings.all_apps["rider" if prefix else "default"]
+    assert app.webpush.allowed_hosts == ("a.example.com", "b.example.com")
 
 
 def test_an_unknown_name_is_an_error_in_a_group_or_in_the_file(refusal):
