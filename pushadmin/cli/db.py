@@ -1,0 +1,42 @@
+"""`pushadmin db`"""
+
+from __future__ import annotations
+
+import argparse
+
+from pushadmin.errors import ConfigurationError
+
+ACTIONS = {
+    "upgrade": "Create or update everything in the schema `pushadmin`.",
+    "check": "List how the schema differs from what this version would build.",
+    "repair": "Set a missing or wrong version row from the tables that exist. It drops nothing.",
+}
+
+
+def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    summary = "Install, upgrade, check or repair the database's schema."
+    parser = commands.add_parser("db", help=summary, description=summary)
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    for name, description in ACTIONS.items():
+        actions.add_parser(name, help=description, description=description)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from pushadmin.database import schema
+    from pushadmin.database.opening import reach_database
+    from pushadmin.settings import load_settings
+
+    with reach_database(load_settings(), create=arguments.action == "upgrade") as database:
+        if arguments.action == "upgrade":
+            changed = schema.upgrade(database, verify=True)
+            print("The schema is now up to date." if changed else "The schema was already up to date.")
+        elif arguments.action == "repair":
+            version = schema.repair(database)
+            done = f"The schema's version is now recorded as {version}. Run `pushadmin db upgrade` next."
+            print(done if version else "The version row needs no repair.")
+        elif findings := schema.drift(database):
+            print(*findings, sep="\n")
+            raise ConfigurationError("The schema is not as this version would build it.")
+        else:
+            print("The schema is as this version would build it.")

@@ -1,0 +1,62 @@
+"""`pushadmin key`"""
+
+from __future__ import annotations
+
+import argparse
+from datetime import UTC
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pushadmin.staff.api_keys import ApiKey
+
+ACTOR = "command line"
+
+
+def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    summary = "Add, list or revoke keys for the HTTP API."
+    parser = commands.add_parser("key", help=summary, description=summary)
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    add = actions.add_parser("add", help="Make a key, and print it. It cannot be shown again.")
+    add.add_argument("name", metavar="NAME", help="what will use it, such as shop-backend")
+    add.add_argument(
+        "--scope",
+        action="append",
+        help="send, broadcast, people, delete or metrics; repeat it for several (default: all)",
+    )
+    actions.add_parser("list", help="Show each key's name, scopes and last use.")
+    actions.add_parser("revoke", help="Stop a key from working, at once.").add_argument(
+        "name", metavar="NAME"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from pushadmin.database.opening import open_database
+    from pushadmin.settings import load_settings
+    from pushadmin.staff import api_keys
+
+    creating = arguments.action == "add"
+    with open_database(load_settings(), create=creating) as database, database.transaction() as session:
+        if creating:
+            scopes = ",".join(arguments.scope or api_keys.Scope).lower().replace(",", " ").split()
+            answer = api_keys.add(session, arguments.name, scopes, actor=ACTOR)
+        elif arguments.action == "revoke":
+            api_keys.revoke(session, arguments.name, actor=ACTOR)
+            answer = f"Revoked {arguments.name}."
+        else:
+            answer = _table(api_keys.listed(session))
+    print(answer)
+
+
+def _table(keys: list[ApiKey]) -> str:
+    if not keys:
+        return "There are no keys. Make one with `pushadmin key add NAME`."
+    rows = [("NAME", "KEY", "SCOPES", "STATE")]
+    rows += [(key.name, f"{key.hint}...", ",".join(key.scopes), _state(key)) for key in keys]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _state(key: ApiKey) -> str:
+    what, when = ("revoked", key.revoked_at) if key.revoked_at else ("last used", key.last_used_at)
+    return f"{what} {when.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if when else "never used"

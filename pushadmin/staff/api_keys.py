@@ -1,0 +1,105 @@
+"""Keys for the HTTP API. Only a digest is kept: a key is 256 random bits, so it needs no slow hash."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import ARRAY, BigInteger, Text, func, select, text, update
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from pushadmin.database.session import Record
+from pushadmin.errors import Conflict, InvalidInput, NotFound
+from pushadmin.staff import audit
+
+PREFIX = "pa_"
+HINT_LENGTH = len(PREFIX) + 5
+LONGEST_NAME = 100
+
+# At most once a minute, and never waiting, or a busy key's row would be what all its requests queue for.
+NOTE_USE = text("""
+    UPDATE pushadmin.api_key SET last_used_at = now() WHERE id = (
+        SELECT id FROM pushadmin.api_key
+        WHERE id = :id AND coalesce(last_used_at, '-infinity') < now() - interval '1 minute'
+        FOR UPDATE SKIP LOCKED
+    )
+""")
+
+
+class Scope(StrEnum):
+    SEND = "send"
+    BROADCAST = "broadcast"
+    PEOPLE = "people"
+    DELETE = "delete"
+    METRICS = "metrics"
+
+
+SCOPE_MEANINGS = {
+    Scope.SEND: "Send to listed recipients, follow and cancel messages, and cancel sources",
+    Scope.BROADCAST: "With send: send to everyone",
+    Scope.PEOPLE: "Read and update people, and register and unregister their devices",
+    Scope.DELETE: "Delete people, and restore their ids",
+    Scope.METRICS: "Read the metrics",
+}
+
+
+class ApiKey(Record):
+    __tablename__ = "api_key"
+
+    id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    name: Mapped[str]
+    digest: Mapped[bytes]
+    hint: Mapped[str]
+    scopes: Mapped[list[str]] = mapped_column(ARRAY(Text))
+    created_by: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    last_used_at: Mapped[datetime | None]
+    revoked_at: Mapped[datetime | None]
+
+    @property
+    def actor(self) -> str:
+        """How the audit log and the history of consent name it."""
+        return f"API key {self.name}"
+
+
+def add(session: Session, name: str, scopes: Iterable[str] = tuple(Scope), *, actor: str) -> str:
+    """Returns the key, which can never be shown again."""
+    name, wanted = name.strip(), set(scopes)
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise InvalidInput(f"A key's name must have from 1 to {LONGEST_NAME} characters.", field="name")
+    if not wanted or not wanted <= set(Scope):
+        raise InvalidInput(f"A key needs one or more of the scopes {', '.join(Scope)}.", field="scopes")
+    granted = [scope.value for scope in Scope if scope in wanted]
+    key = PREFIX + secrets.token_hex(32)
+    row = {"name": name, "digest": _digest(key), "hint": key[:HINT_LENGTH], "scopes": granted}
+    if not session.scalar(
+        insert(ApiKey).values(**row, created_by=actor).on_conflict_do_nothing().returning(ApiKey.id)
+    ):
+        raise Conflict(f"There is already a key named {name!r}. Choose another name, or revoke that key.")
+    audit.record(session, actor, "key.add", name, scopes=granted)
+    return key
+
+
+def revoke(session: Session, name: str, *, actor: str) -> None:
+    live = update(ApiKey).where(ApiKey.name == name, ApiKey.revoked_at.is_(None))
+    if not session.scalar(live.values(revoked_at=func.now()).returning(ApiKey.id)):
+        raise NotFound(f"No key in use is named {name!r}.")
+    audit.record(session, actor, "key.revoke", name)
+
+
+def listed(session: Session) -> list[ApiKey]:
+    """Those in use first."""
+    return list(session.scalars(select(ApiKey).order_by(ApiKey.revoked_at.desc(), ApiKey.name)))
+
+
+def authenticate(session: Session, key: str) -> ApiKey | None:
+    found = session.scalar(select(ApiKey).where(ApiKey.digest == _digest(key), ApiKey.revoked_at.is_(None)))
+    if found:
+        session.execute(NOTE_USE, {"id": found.id})
+    return found
+
+
+def _digest(key: str) -> bytes:
+    return hashlib.sha256(key.encode()).digest()
