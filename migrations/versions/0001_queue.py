@@ -12,7 +12,7 @@ CHURNING = """
     autovacuum_analyze_scale_factor = 0.05, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false
 """
 ROLLING = "autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.05"
-SECRET = "sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()))"
+SECRET = "sha256({0} || {0} || {0})".format("uuid_send(gen_random_uuid())")
 
 
 def upgrade() -> None:
@@ -37,7 +37,7 @@ def upgrade() -> None:
 
         CREATE TABLE pushadmin.message (
             id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-            app text COLLATE "C" NOT NULL,
+            app text COLLATE "C" NOT NULL CHECK (app ~ '^[a-z][a-z0-9_-]*$'),  -- it names piles
             key text COLLATE "C" CHECK (length(key) BETWEEN 1 AND 200),  -- NULL once retired
             push_id text NOT NULL,
             kind text NOT NULL CHECK (kind IN ('marketing', 'transactional')),
@@ -55,6 +55,7 @@ def upgrade() -> None:
             lifetime interval,
             cooldown interval,
             campaign_id bigint,
+            per_minute integer CHECK (per_minute > 0),  -- people, over all workers; in the bulk lane
             created_at timestamptz NOT NULL DEFAULT now(),
             paused_at timestamptz,
             cancelled_at timestamptz,
@@ -225,6 +226,16 @@ def upgrade() -> None:
             next_trial_at timestamptz NOT NULL,
             PRIMARY KEY (gate, credential_id)
         );
+
+        CREATE TABLE pushadmin.heartbeat (
+            id uuid PRIMARY KEY,
+            host text NOT NULL,
+            pid integer NOT NULL,
+            started_at timestamptz NOT NULL DEFAULT now(),
+            seen_at timestamptz NOT NULL DEFAULT now(),
+            last_error text,
+            last_error_at timestamptz
+        ) WITH (fillfactor = 20);
 
         -- Unlogged, since it changes with every batch and losing it only restarts the ramp.
         CREATE UNLOGGED TABLE pushadmin.allowance (

@@ -39,6 +39,15 @@ def upgrade() -> None:
         );
         INSERT INTO pushadmin.device_policy DEFAULT VALUES;
 
+        CREATE TABLE pushadmin.marketing_limits (
+            app text COLLATE "C" PRIMARY KEY,
+            quiet_from time,
+            quiet_until time CHECK (quiet_until <> quiet_from),
+            timezone text NOT NULL DEFAULT 'UTC',  -- for people who have none
+            caps jsonb NOT NULL DEFAULT '[]',  -- pairs of messages and hours
+            CHECK ((quiet_from IS NULL) = (quiet_until IS NULL))
+        );
+
         CREATE TABLE pushadmin.device (
             id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
             recipient_id text COLLATE "C" NOT NULL,

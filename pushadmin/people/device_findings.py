@@ -36,7 +36,8 @@ RECORD = text("""
 """)
 RESTORE = text("""
     UPDATE pushadmin.device SET disabled_at = NULL, refused_by = NULL, refusal = NULL
-    WHERE id = :device_id AND recipient_id = :recipient_id AND disabled_at IS NOT NULL AND refused_by IS NOT NULL
+    WHERE id = :device_id AND recipient_id = :recipient_id
+      AND disabled_at IS NOT NULL AND refused_by IS NOT NULL
     RETURNING fingerprint
 """)
 REMOVE_DISABLED = text("""

@@ -13,7 +13,7 @@ from pushadmin.queue.messages import Message
 from pushadmin.queue.terms import Cause, Kind
 
 READ = text("""
-    SELECT r.id, r.opted_out, nullif(r.muted, '{}'),
+    SELECT r.id, r.opted_out, nullif(r.muted, '{}'), nullif(r.subscribed, '{}'), r.timezone,
            d.id, d.app, d.token, d.fingerprint, d.provider, d.platform, d.environment, d.p256dh, d.auth,
            d.registered_at, d.flag
     FROM pushadmin.recipient r
@@ -45,15 +45,17 @@ class ActiveDevice(NamedTuple):
 class Person:
     opted_out: bool
     muted: list[str] | None
+    subscribed: list[str] | None
+    timezone: str | None
     devices: list[ActiveDevice] = field(default_factory=list)
 
 
 def read_people(session: Session, recipient_ids: Iterable[str]) -> dict[str, Person]:
     people: dict[str, Person] = {}
     for row in session.execute(READ, {"recipient_ids": json.dumps(list(recipient_ids))}).all():
-        person = people.get(row[0]) or people.setdefault(row[0], Person(row[1], row[2]))
-        if row[3] is not None:
-            person.devices.append(ActiveDevice._make(row[3:]))
+        person = people.get(row[0]) or people.setdefault(row[0], Person(*row[1:5]))
+        if row[5] is not None:
+            person.devices.append(ActiveDevice._make(row[5:]))
     return people
 
 
@@ -64,4 +66,6 @@ def eligible_devices(person: Person | None, message: Message) -> list[ActiveDevi
         return Cause.OPTED_OUT
     if person.muted and message.category in person.muted:
         return Cause.MUTED
+    if message.opt_in and message.category not in (person.subscribed or ()):
+        return Cause.NOT_SUBSCRIBED
     return [device for device in person.devices if device.app == message.app] or Cause.NO_DEVICE

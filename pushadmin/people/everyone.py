@@ -14,14 +14,21 @@ FAN_OUT_STEP = 5000
 
 COUNT = text("""
     SELECT count(*), count(*) FILTER (WHERE opted_out),
-           count(*) FILTER (WHERE NOT opted_out AND :category = ANY(muted))
+           count(*) FILTER (WHERE NOT opted_out AND (
+               :category = ANY(muted)
+               OR (SELECT opt_in FROM pushadmin.category WHERE name = :category)
+                  AND :category <> ALL(subscribed)
+           ))
     FROM pushadmin.recipient r
-    WHERE EXISTS (SELECT FROM pushadmin.device WHERE recipient_id = r.id AND app = :app AND disabled_at IS NULL)
+    WHERE EXISTS (
+        SELECT FROM pushadmin.device
+        WHERE recipient_id = r.id AND app = :app AND disabled_at IS NULL AND NOT for_tests
+    )
 """)
 # In id order, which keeps both these inserts and the drain's reads on neighbouring pages.
 PAGE = text("""
     SELECT DISTINCT recipient_id FROM pushadmin.device
-    WHERE recipient_id > :after AND app = :app AND disabled_at IS NULL
+    WHERE recipient_id > :after AND app = :app AND disabled_at IS NULL AND NOT for_tests
     ORDER BY recipient_id LIMIT :limit
 """)
 

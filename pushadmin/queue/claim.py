@@ -11,6 +11,8 @@ from uuid import uuid4
 from sqlalchemy import TextClause, text
 from sqlalchemy.orm import Session
 
+from pushadmin.queue.gates import Pile
+
 # Each takes an advisory lock, out of about 6,400 that the whole server has by default.
 LARGEST_BATCH = 250
 
@@ -50,7 +52,7 @@ def _leasing(candidates: str) -> TextClause:
     """)
 
 
-NOT_PAUSED = "NOT EXISTS (SELECT FROM pushadmin.pause)"
+NOT_PAUSED = "NOT EXISTS (SELECT FROM pushadmin.pause WHERE scope = 'everything' AND until > now())"
 NOT_IN_FLIGHT = "(lease_id IS NULL OR due_at <= now())"
 
 HIGH = _leasing(f"{NOT_PAUSED} AND lane = 'high' AND due_at <= now() ORDER BY due_at")
@@ -58,7 +60,7 @@ BULK = _leasing(f"""
     {NOT_PAUSED} AND message_id = :message_id
     AND due_at BETWEEN coalesce(CAST(:cursor AS timestamptz), '-infinity') AND now() ORDER BY due_at
 """)
-PARKED = _leasing(f"{NOT_PAUSED} AND parked_for = :gates AND lane = :lane ORDER BY parked_at")
+PARKED = _leasing(f"{NOT_PAUSED} AND parked_for = :pile AND lane = :lane ORDER BY parked_at")
 EXPIRED = _leasing(f"expires_at <= now() AND {NOT_IN_FLIGHT} ORDER BY expires_at")
 OF_MESSAGE = _leasing(f"message_id = :message_id AND {NOT_IN_FLIGHT} ORDER BY due_at")
 
@@ -76,8 +78,8 @@ def bulk(
     return claimed, reached or cursor
 
 
-def parked(session: Session, limit: int, lease_seconds: float, *, gates: str, lane: str) -> list[Claimed]:
-    return _claim(session, PARKED, limit, lease_seconds, gates=gates, lane=lane)[0]
+def parked(session: Session, limit: int, lease_seconds: float, *, pile: Pile, lane: str) -> list[Claimed]:
+    return _claim(session, PARKED, limit, lease_seconds, pile=str(pile), lane=lane)[0]
 
 
 def expired(session: Session) -> list[Claimed]:

@@ -6,7 +6,8 @@ from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 BEGIN = text("""
-    INSERT INTO pushadmin.fan_out (message_id, expected) VALUES (:message_id, :expected) ON CONFLICT DO NOTHING
+    INSERT INTO pushadmin.fan_out (message_id, expected) VALUES (:message_id, :expected)
+    ON CONFLICT DO NOTHING
 """)
 UNFINISHED = text("SELECT message_id FROM pushadmin.fan_out ORDER BY message_id")
 # The timeout is for the step's later inserts: a caller's open transaction may be adding the same person.

@@ -19,7 +19,7 @@ HISTORY = text("""
            d.id IS NOT NULL, d.lease_id IS NOT NULL AND d.due_at > now(), m.paused_at IS NOT NULL,
            CASE WHEN d.due_at > now() AND d.lease_id IS NULL AND d.parked_for IS NULL THEN d.due_at END,
            d.expires_at, d.attempts, d.waits_for,
-           o.at, o.result, o.reason, o.fingerprint, o.provider, o.platform, o.provider_message_id
+           o.at, o.result, o.reason, o.fingerprint, o.provider, o.platform, o.provider_message_id, o.changes
     FROM latest
     JOIN pushadmin.message m ON m.id = latest.message_id
     LEFT JOIN pushadmin.delivery d ON d.recipient_id = :recipient_id AND d.message_id = m.id
@@ -45,6 +45,7 @@ class RecordedOutcome(NamedTuple):
     provider: str | None
     platform: str | None
     provider_message_id: str | None
+    changes: str | None = None
 
 
 @dataclass

@@ -26,11 +26,20 @@ CREATE = text("""
         :send_at, :expires_at, :lifetime, :campaign_id)
 """)
 ADD_RECIPIENTS = text("SELECT pushadmin._add_recipients(:message_id, :recipients, :due_at)")
-READ = text("""
-    SELECT id, app, push_id, kind, lane, category, title, body, link, image, data, options, silent,
-           paused_at IS NOT NULL, cancelled_at IS NOT NULL
-    FROM pushadmin.message WHERE id = ANY(:message_ids)
+SOURCE_CANCELLED = """(
+    SELECT true FROM pushadmin.message_source s
+    WHERE s.message_id = m.id
+      AND (SELECT true FROM pushadmin.cancelled_source WHERE source = s.source LIMIT 1)
+    LIMIT 1
+) IS NOT NULL"""
+READ = text(f"""
+    SELECT m.id, app, key, push_id, kind, lane, category, title, body, link, image, data, options, silent,
+           cooldown, c.channel, coalesce(c.opt_in, false),
+           paused_at IS NOT NULL, cancelled_at IS NOT NULL, {SOURCE_CANCELLED}, now()
+    FROM pushadmin.message m LEFT JOIN pushadmin.category c ON c.name = m.category
+    WHERE m.id = ANY(CAST(:message_ids AS bigint[]))
 """)
+SET_THROTTLE = text("UPDATE pushadmin.message SET per_minute = :per_minute WHERE id = :message_id")
 SET_PAUSED = text("""
     UPDATE pushadmin.message SET paused_at = CASE WHEN :paused THEN now() END WHERE id = :message_id
 """)
@@ -65,6 +74,7 @@ class NewMessage:
 class Message(NamedTuple):
     id: int
     app: str
+    key: str
     push_id: str
     kind: str
     lane: str
@@ -76,8 +86,13 @@ class Message(NamedTuple):
     data: dict[str, str]
     options: dict[str, Any]
     silent: bool
+    cooldown: timedelta | None
+    channel: str | None  # its category's
+    opt_in: bool  # its category's
     paused: bool
     cancelled: bool
+    source_cancelled: bool
+    read_at: datetime
 
 
 class Enqueued(NamedTuple):
@@ -130,6 +145,10 @@ def read(session: Session, message_ids: Iterable[int]) -> dict[int, Message]:
 def set_paused(session: Session, message_id: int, *, paused: bool) -> None:
     """For the bulk lane, which is claimed message by message."""
     session.execute(SET_PAUSED, {"message_id": message_id, "paused": paused})
+
+
+def set_throttle(session: Session, message_id: int, *, per_minute: int | None) -> None:
+    session.execute(SET_THROTTLE, {"message_id": message_id, "per_minute": per_minute})
 
 
 def cancel(session: Session, message_id: int) -> None:

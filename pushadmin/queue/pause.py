@@ -1,5 +1,6 @@
-"""The stored pause. Enqueueing and expiry carry on under it."""
+"""Stored pauses, of everything or of a part. Enqueueing and expiry carry on under them."""
 
+import re
 from datetime import datetime
 from typing import NamedTuple
 
@@ -7,34 +8,67 @@ from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from pushadmin.errors import InvalidInput
+from pushadmin.settings import PROVIDERS
+from pushadmin.settings.apps import APP_NAME
 
+EVERYTHING = "everything"
+MARKETING = "marketing"
+SCOPE = re.compile(f"{EVERYTHING}|{MARKETING}|provider:({'|'.join(PROVIDERS)})|app:{APP_NAME}")
 LONGEST_REASON = 300
 
 PAUSE = text("""
-    INSERT INTO pushadmin.pause (reason, paused_by) VALUES (:reason, :paused_by)
-    ON CONFLICT DO NOTHING RETURNING true
+    INSERT INTO pushadmin.pause AS pause (scope, reason, paused_by, until)
+    VALUES (:scope, :reason, :paused_by, coalesce(CAST(:until AS timestamptz), 'infinity'))
+    ON CONFLICT (scope) DO UPDATE
+    SET reason = excluded.reason, paused_by = excluded.paused_by, paused_at = now(), until = excluded.until
+    WHERE pause.until <= now()
+    RETURNING true
 """)
-RESUME = text("DELETE FROM pushadmin.pause RETURNING true")
-CURRENT = text("SELECT reason, paused_by, paused_at FROM pushadmin.pause")
+RESUME = text("DELETE FROM pushadmin.pause WHERE scope = :scope RETURNING until > now()")
+IN_FORCE = text("""
+    SELECT reason, paused_by, paused_at, scope, nullif(until, 'infinity')
+    FROM pushadmin.pause WHERE until > now() ORDER BY paused_at
+""")
 
 
 class Pause(NamedTuple):
     reason: str
     paused_by: str
     paused_at: datetime
+    scope: str
+    until: datetime | None
 
 
-def pause(session: Session, *, reason: str, paused_by: str) -> bool:
-    """False if delivery was paused already; that pause stands."""
+def of_provider(name: str) -> str:
+    return f"provider:{name}"
+
+
+def of_app(name: str) -> str:
+    return f"app:{name}"
+
+
+def pause(
+    session: Session, *, reason: str, paused_by: str, scope: str = EVERYTHING, until: datetime | None = None
+) -> bool:
+    """False if that scope was paused already; that pause stands."""
     if len(reason) > LONGEST_REASON or "\0" in reason:
         raise InvalidInput(f"The reason must be text of at most {LONGEST_REASON} characters.", field="reason")
-    return bool(session.scalar(PAUSE, {"reason": reason, "paused_by": paused_by}))
+    if not SCOPE.fullmatch(scope):
+        raise InvalidInput("Pause everything, marketing, one provider or one app.", field="scope")
+    if until and session.scalar(text("SELECT :until <= now()"), {"until": until}):
+        raise InvalidInput("The end of the pause has passed already.", field="until")
+    values = {"scope": scope, "reason": reason, "paused_by": paused_by, "until": until}
+    return bool(session.scalar(PAUSE, values))
 
 
-def resume(session: Session) -> bool:
-    return bool(session.scalar(RESUME))
+def resume(session: Session, scope: str = EVERYTHING) -> bool:
+    return bool(session.scalar(RESUME, {"scope": scope}))
+
+
+def in_force(session: Session) -> list[Pause]:
+    return [Pause(*row) for row in session.execute(IN_FORCE)]
 
 
 def current(session: Session) -> Pause | None:
-    row = session.execute(CURRENT).first()
-    return Pause(*row) if row else None
+    """The pause of everything, if there is one."""
+    return next((pause for pause in in_force(session) if pause.scope == EVERYTHING), None)

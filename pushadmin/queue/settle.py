@@ -9,6 +9,7 @@ from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from pushadmin.queue.claim import Claimed
+from pushadmin.queue.gates import Pile
 from pushadmin.queue.terms import Cause, Result
 
 BUSY_RECIPIENTS = text("""
@@ -49,9 +50,11 @@ SETTLE = text("""
     ), settled AS (
         SELECT * FROM ended UNION ALL SELECT * FROM kept
     ), recorded AS (
-        INSERT INTO pushadmin.outcome
-            (message_id, recipient_id, result, reason, fingerprint, provider, platform, provider_message_id)
-        SELECT message_id, recipient_id, o ->> 0, o ->> 1, o ->> 2, o ->> 3, o ->> 4, o ->> 5
+        INSERT INTO pushadmin.outcome (
+            message_id, recipient_id, result, reason, fingerprint, provider, platform,
+            provider_message_id, changes
+        )
+        SELECT message_id, recipient_id, o ->> 0, o ->> 1, o ->> 2, o ->> 3, o ->> 4, o ->> 5, o ->> 6
         FROM settled, jsonb_array_elements(outcomes) AS o
     ), tallied AS (
         INSERT INTO pushadmin.tally (message_id, event, reason, provider, platform, people)
@@ -69,6 +72,11 @@ class Outcome(NamedTuple):
     provider: str | None = None
     platform: str | None = None
     provider_message_id: str | None = None
+    changes: str | None = None
+
+
+# How a delivery counts that ends with no outcome, as it must for a person who has been deleted.
+ERASED = Outcome(Result.CANCELLED, Cause.RECIPIENT_DELETED)
 
 
 @dataclass(slots=True)
@@ -79,7 +87,7 @@ class Wait:
     seconds: float = 0
     attempted: bool = False
     provider: str | None = None
-    parked_for: Sequence[str] = ()  # it waits, out of every claim's way, until one of these gates opens
+    pile: Pile | None = None  # where it is parked, out of the way of every other claim
 
 
 @dataclass(slots=True)
@@ -99,7 +107,7 @@ class Step:
     @property
     def ending(self) -> Outcome:
         """What the person counts as."""
-        return self.acceptance or self.outcomes[-1]
+        return self.acceptance or (self.outcomes[-1] if self.outcomes else ERASED)
 
 
 def end(delivery: Claimed, result: Result, reason: str) -> Step:
@@ -155,7 +163,7 @@ def _keeping(step: Step, wait: Wait) -> dict[str, Any]:
         "provider": wait.provider,
         "attempted": wait.attempted,
         "delay": wait.seconds,
-        "parked_for": " ".join(sorted(set(wait.parked_for))) or None,
+        "parked_for": wait.pile and str(wait.pile),
         "devices_done": step.delivery.devices_done + [outcome.fingerprint for outcome in step.outcomes],
         "accepted_by": acceptance and acceptance.provider,
         "accepted_on": acceptance and acceptance.platform,

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
-from pushadmin.queue import claim, settle
+from pushadmin.queue import claim, erasure, settle
 from pushadmin.queue.claim import Claimed
+from pushadmin.queue.messages import SOURCE_CANCELLED
 from pushadmin.queue.terms import Cause, Result
 
-CANCELLED = text("""
-    SELECT id FROM pushadmin.message
+CANCELLED = text(f"""
+    SELECT id, cancelled_at IS NOT NULL FROM pushadmin.message m
     WHERE id = ANY(ARRAY(SELECT message_id FROM pushadmin.open_message WHERE due_at <= now()))
-      AND cancelled_at IS NOT NULL
+      AND (cancelled_at IS NOT NULL OR {SOURCE_CANCELLED})
 """)
 # An entry commits with the deliveries it announces, so one snapshot sees both or neither. The look starts
 # from the latest due time, where the live rows are.
@@ -34,8 +35,8 @@ def end_expired(session: Session) -> bool:
 
 def end_cancelled(session: Session) -> bool:
     return any(
-        _end(session, claim.of_message(session, message_id), cancel)
-        for message_id in session.scalars(CANCELLED).all()
+        _end(session, claim.of_message(session, message_id), cancel if itself else cancel_for_source)
+        for message_id, itself in session.execute(CANCELLED).all()
     )
 
 
@@ -47,6 +48,13 @@ def cancel(delivery: Claimed) -> settle.Step:
     return settle.end(delivery, Result.CANCELLED, Cause.MESSAGE_CANCELLED)
 
 
+def cancel_for_source(delivery: Claimed) -> settle.Step:
+    return settle.end(delivery, Result.CANCELLED, Cause.SOURCE_CANCELLED)
+
+
 def _end(session: Session, claimed: list[Claimed], ending: Callable[[Claimed], settle.Step]) -> bool:
-    settle.settle(session, [ending(one) if one.recipient_free else settle.put_off(one) for one in claimed])
-    return any(one.recipient_free for one in claimed)
+    free = [one for one in claimed if one.recipient_free]
+    erased = erasure.erase_leftovers(session, free)
+    steps = [settle.Step(one) if one.id in erased else ending(one) for one in free]
+    settle.settle(session, steps + [settle.put_off(one) for one in claimed if not one.recipient_free])
+    return bool(free)

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from pushadmin.queue.terms import Result
 
 FOLD_STEP = 5000
-EVENTS = ("queued", *Result, "retried")
+EVENTS = ("queued", *Result, "retried", "opened")
 
 ONE_FOLD_AT_A_TIME = text("SELECT pg_try_advisory_xact_lock(hashtextextended('pushadmin.fold', 0))")
 # Deletes what it counts. A watermark on the id would pass over the rows of an app that commits late.
@@ -43,7 +43,7 @@ FOLD = text("""
     ), by_lane AS (
         INSERT INTO pushadmin.backlog AS total
         SELECT app, lane, sum(CASE event WHEN 'queued' THEN people ELSE -people END)
-        FROM described WHERE event <> 'retried' GROUP BY 1, 2
+        FROM described WHERE event NOT IN ('retried', 'opened') GROUP BY 1, 2
         ON CONFLICT (app, lane) DO UPDATE SET people = total.people + excluded.people
     )
     SELECT count(*) FROM taken
@@ -66,10 +66,11 @@ REMAINING = text(f"""
         SELECT people FROM pushadmin.backlog
         UNION ALL
         SELECT CASE event WHEN 'queued' THEN people ELSE -people END
-        FROM pushadmin.tally WHERE event <> 'retried'
+        FROM pushadmin.tally WHERE event NOT IN ('retried', 'opened')
         UNION ALL
         SELECT greatest(1, expected - (
-            SELECT coalesce(sum(people), 0) FROM {COUNTS} c WHERE message_id = f.message_id AND event = 'queued'
+            SELECT coalesce(sum(people), 0) FROM {COUNTS} c
+            WHERE message_id = f.message_id AND event = 'queued'
         )) FROM pushadmin.fan_out f
     ) parts
 """)
@@ -96,6 +97,7 @@ class Progress:
     queued: int = 0
     expected: int | None = None  # the audience's size, while its fan-out lasts
     retried: int = 0
+    opened: int = 0
     reasons: Counter[tuple[Result, str]] = field(default_factory=Counter)
     first_result_at: datetime | None = None
     last_result_at: datetime | None = None
@@ -138,6 +140,8 @@ def progress(session: Session, message_ids: Iterable[int]) -> dict[int, Progress
             counts.expected = people
         elif event == "retried":
             counts.retried += people
+        elif event == "opened":
+            counts.opened += people
         else:
             counts.reasons[Result(event), reason] += people
             counts.first_result_at = min(first_at, counts.first_result_at or first_at)

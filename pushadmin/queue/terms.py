@@ -30,6 +30,8 @@ class Cause(StrEnum):
     MUTED = "muted"
     NOT_SUBSCRIBED = "not_subscribed"
     COOLDOWN = "cooldown"
+    CAPPED = "capped"
+    QUIET_HOURS = "quiet_hours"
     APP_RULE = "app_rule"
     RULE_FAILED = "rule_failed"
     RECIPIENT_DELETED = "recipient_deleted"

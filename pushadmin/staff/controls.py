@@ -1,18 +1,28 @@
 """What an admin can do to delivery as a whole. Each returns whether it changed anything."""
 
+from datetime import datetime
+
 from sqlalchemy.orm import Session
 
 from pushadmin.queue import pause
 from pushadmin.staff import audit
 
 
-def pause_delivery(session: Session, *, actor: str, reason: str = "") -> bool:
-    if changed := pause.pause(session, reason=reason.strip(), paused_by=actor):
-        audit.record(session, actor, "delivery.pause", reason=reason.strip())
+def pause_delivery(
+    session: Session,
+    *,
+    actor: str,
+    reason: str = "",
+    scope: str = pause.EVERYTHING,
+    until: datetime | None = None,
+) -> bool:
+    if changed := pause.pause(session, reason=reason.strip(), paused_by=actor, scope=scope, until=until):
+        ending = {"until": until.isoformat(timespec="minutes")} if until else {}
+        audit.record(session, actor, "delivery.pause", scope, reason=reason.strip(), **ending)
     return changed
 
 
-def resume_delivery(session: Session, *, actor: str) -> bool:
-    if changed := pause.resume(session):
-        audit.record(session, actor, "delivery.resume")
+def resume_delivery(session: Session, *, actor: str, scope: str = pause.EVERYTHING) -> bool:
+    if changed := pause.resume(session, scope):
+        audit.record(session, actor, "delivery.resume", scope)
     return changed

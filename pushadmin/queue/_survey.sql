@@ -1,0 +1,48 @@
+-- Where there is work. A function, so that an idle worker's poll is one round trip on a cached plan.
+-- The settings are those of `planning.py`, for the same reason.
+CREATE OR REPLACE FUNCTION pushadmin._survey(
+    message_ids bigint[], cursors timestamptz[],
+    OUT paused text[], OUT high_due boolean, OUT running json, OUT piles json
+)
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET enable_sort = off
+SET plan_cache_mode = force_generic_plan
+SET jit = off
+AS $$
+BEGIN
+    paused := ARRAY(SELECT scope FROM pushadmin.pause WHERE until > now());
+    IF 'everything' = ANY(paused) THEN
+        RETURN;
+    END IF;
+
+    high_due := (
+        SELECT true FROM pushadmin.delivery WHERE lane = 'high' AND due_at <= now() ORDER BY due_at LIMIT 1
+    );
+
+    SELECT json_agg(json_build_array(m.id, m.app, m.kind, m.per_minute, (
+        SELECT true FROM pushadmin.delivery d
+        WHERE d.message_id = m.id
+          AND d.due_at BETWEEN coalesce(cursors[array_position(message_ids, m.id)], '-infinity') AND now()
+        ORDER BY d.due_at LIMIT 1
+    ) IS NOT NULL)) INTO running
+    FROM pushadmin.message m
+    WHERE m.id = ANY(ARRAY(SELECT message_id FROM pushadmin.open_message WHERE due_at <= now()))
+      AND m.lane = 'bulk' AND m.paused_at IS NULL AND m.cancelled_at IS NULL;
+
+    WITH RECURSIVE pile AS (
+        (SELECT parked_for, lane FROM pushadmin.delivery WHERE parked_for IS NOT NULL ORDER BY 1, 2 LIMIT 1)
+        UNION ALL
+        SELECT next.* FROM pile, LATERAL (
+            SELECT parked_for, lane FROM pushadmin.delivery
+            WHERE parked_for IS NOT NULL AND (parked_for, lane) > (pile.parked_for, pile.lane)
+            ORDER BY 1, 2 LIMIT 1
+        ) next
+    )
+    SELECT json_agg(json_build_array(parked_for, lane)) INTO piles FROM pile;
+END
+$$;
+
+REVOKE ALL ON FUNCTION pushadmin._survey FROM PUBLIC;

@@ -1,0 +1,39 @@
+"""The worker's part in deleting a person."""
+
+import json
+from collections.abc import Sequence
+
+from sqlalchemy import text
+from sqlalchemy.orm import Session
+
+from pushadmin.queue.claim import Claimed
+
+DELETED = text("SELECT pushadmin._deleted_among(ARRAY(SELECT json_array_elements_text(:recipient_ids)))")
+DELETE_MEMBERSHIP = text(
+    "DELETE FROM pushadmin.membership WHERE message_id = :message_id AND recipient_id = :recipient_id"
+)
+NO_LONGER_IN_FLIGHT = text("""
+    UPDATE pushadmin.deleted_recipient SET in_flight = array_remove(in_flight, :send)
+    WHERE :send = ANY(in_flight) AND id_hash = pushadmin._recipient_hash(
+        (SELECT deletion_salt FROM pushadmin.installation WHERE only_row), :recipient_id)
+""")
+
+
+def erase_leftovers(session: Session, deliveries: Sequence[Claimed]) -> set[int]:
+    """Finds those that an enqueue added while their person was being deleted. End them with no outcome."""
+    if not deliveries:
+        return set()
+    recipient_ids = json.dumps([delivery.recipient_id for delivery in deliveries])
+    deleted = set(session.scalars(DELETED, {"recipient_ids": recipient_ids}))
+    leftovers = [delivery for delivery in deliveries if delivery.recipient_id in deleted]
+    if leftovers:
+        rows = [{"message_id": one.message_id, "recipient_id": one.recipient_id} for one in leftovers]
+        session.execute(DELETE_MEMBERSHIP, rows)
+    return {delivery.id for delivery in leftovers}
+
+
+def note_sends_ended(session: Session, vanished: Sequence[Claimed]) -> None:
+    """Lets a deletion that waits for these sends return."""
+    rows = [{"recipient_id": one.recipient_id, "send": f"{one.id}/{one.lease_id}"} for one in vanished]
+    if rows:
+        session.execute(NO_LONGER_IN_FLIGHT, sorted(rows, key=lambda row: row["recipient_id"]))

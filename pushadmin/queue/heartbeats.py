@@ -1,0 +1,50 @@
+"""Which workers are alive. Only people read this: the queue itself relies on leases."""
+
+import os
+import socket
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import text
+from sqlalchemy.orm import Session
+
+BEAT_SECONDS = 5
+MISSED_BEATS = 6
+
+BEAT = text("""
+    INSERT INTO pushadmin.heartbeat AS beat (id, host, pid, last_error, last_error_at)
+    VALUES (:id, :host, :pid, :error, now() - make_interval(secs => :error_age))
+    ON CONFLICT (id) DO UPDATE
+    SET seen_at = now(), last_error = excluded.last_error, last_error_at = excluded.last_error_at
+""")
+LEAVE = text("DELETE FROM pushadmin.heartbeat WHERE id = :id")
+ALL = text(f"""
+    SELECT host, pid, started_at, seen_at, seen_at > now() - interval '{BEAT_SECONDS * MISSED_BEATS} seconds',
+           last_error, last_error_at
+    FROM pushadmin.heartbeat ORDER BY host, started_at
+""")
+
+
+class Heartbeat(NamedTuple):
+    host: str
+    pid: int
+    started_at: datetime
+    seen_at: datetime
+    alive: bool
+    last_error: str | None
+    last_error_at: datetime | None
+
+
+def beat(session: Session, worker_id: UUID, *, error: str | None, error_age: float | None) -> None:
+    process = {"id": worker_id, "host": socket.gethostname(), "pid": os.getpid()}
+    session.execute(BEAT, process | {"error": error, "error_age": error_age})
+
+
+def leave(session: Session, worker_id: UUID) -> None:
+    session.execute(LEAVE, {"id": worker_id})
+
+
+def all_workers(session: Session) -> list[Heartbeat]:
+    """Those that died without a word stay listed for a day."""
+    return [Heartbeat(*row) for row in session.execute(ALL)]

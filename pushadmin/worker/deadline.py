@@ -1,0 +1,16 @@
+"""When a drain must stop starting sends."""
+
+import math
+import time
+
+
+class Deadline:
+    def __init__(self, seconds: float = math.inf) -> None:
+        self.at = time.monotonic() + seconds
+
+    def cut(self) -> None:
+        """Makes it now. Safe from any thread, and from a signal handler."""
+        self.at = min(self.at, time.monotonic())
+
+    def passed(self) -> bool:
+        return time.monotonic() >= self.at

@@ -1,0 +1,106 @@
+"""A process's worker: the drain and the chores, as APScheduler jobs. What is due is always a row."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from uuid import uuid4
+
+from apscheduler.executors.pool import ThreadPoolExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from pushadmin.database.opening import database_url
+from pushadmin.database.session import UNAVAILABLE, Database
+from pushadmin.people import device_policy
+from pushadmin.providers.registry import build_providers
+from pushadmin.queue import heartbeats
+from pushadmin.settings import Settings
+from pushadmin.worker.app_rule import load_rule
+from pushadmin.worker.chores import Chores
+from pushadmin.worker.deadline import Deadline
+from pushadmin.worker.drain import Drain
+from pushadmin.worker.trouble import Trouble
+
+log = logging.getLogger("pushadmin.worker")
+
+LAUNCH_SECONDS = 1
+CLEAN_UP_SECONDS = 2
+FORGET_SECONDS = 600
+# One for each job, and one for the allowance that the drain takes.
+CONNECTIONS = 7
+
+
+def check_settings(settings: Settings) -> None:
+    """Raises what starting a worker would, and opens no connection."""
+    load_rule(settings)
+    if not any(build_providers(settings).values()):
+        log.warning("No provider is configured, so nothing can be sent. The queue keeps its work.")
+
+
+class Worker:
+    """Make it after any fork. It has a pool of its own, so that busy pages cannot starve it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.processed: Counter[str] = Counter()
+        self._id = uuid4()
+        self._settings = settings
+        self._database = Database(database_url(settings), connections=CONNECTIONS)
+        self._deadline = Deadline()
+        self._trouble = Trouble()
+        self._drain = Drain(self._database, settings, build_providers(settings), self._trouble)
+        self._scheduler = BackgroundScheduler(
+            timezone=UTC,
+            executors={"default": ThreadPoolExecutor(CONNECTIONS)},
+            job_defaults={"coalesce": True, "misfire_grace_time": None},
+        )
+
+    def start(self) -> None:
+        # A job that outlasts its period is how a long drain looks, and APScheduler would warn each time.
+        logging.getLogger("apscheduler").setLevel(logging.ERROR)
+        chores = Chores(self._database, self._settings.tuning, self._deadline, self._trouble)
+        self._every(self._settings.tuning.poll_seconds, "Draining the queue", self._run_drain)
+        self._every(LAUNCH_SECONDS, "Launching campaigns", chores.launch)
+        self._every(CLEAN_UP_SECONDS, "Cleaning up", chores.clean_up)
+        self._every(FORGET_SECONDS, "Removing old records", chores.forget)
+        self._every(heartbeats.BEAT_SECONDS, "The heartbeat", self._beat)
+        self._scheduler.start()
+
+    def stop_claiming(self) -> None:
+        """Safe in a signal handler."""
+        self._deadline.cut()
+
+    def stop(self) -> None:
+        """Hands back what has not begun, and waits for what has."""
+        self._deadline.cut()
+        self._scheduler.shutdown()
+        self._drain.close()
+        with suppress(*UNAVAILABLE), self._database.statements() as session:
+            heartbeats.leave(session, self._id)
+        self._database.close()
+        counts = ", ".join(f"{count:,} {event.replace('_', ' ')}" for event, count in self.processed.items())
+        log.info("The worker has stopped. Deliveries: %s.", counts or "none")
+
+    def _every(self, seconds: float, doing: str, job: Callable[[], None]) -> None:
+        def run() -> None:
+            try:
+                if not self._deadline.passed():
+                    job()
+            except Exception as error:
+                self._trouble.report(doing, error)
+
+        self._scheduler.add_job(run, "interval", name=doing, seconds=seconds, next_run_time=datetime.now(UTC))
+
+    def _run_drain(self) -> None:
+        self.processed.update(self._drain.run(self._deadline))
+
+    def _beat(self) -> None:
+        error, at = self._trouble.latest or (None, None)
+        with self._database.statements() as session:
+            heartbeats.beat(session, self._id, error=error, error_age=at and time.monotonic() - at)
+
+
+def publish_settings(database: Database, settings: Settings) -> None:
+    with database.statements() as session:
+        device_policy.publish(session, settings)
