@@ -14,28 +14,29 @@ def upgrade() -> None:
         CREATE TABLE pushadmin.import_job (
             id uuid PRIMARY KEY,
             file_name text NOT NULL,
-            uploaded boolean NOT NULL,  -- otherwise a command holds the file, and no worker can take over
+            size bigint NOT NULL,
+            digest bytea NOT NULL,
             created_by text NOT NULL,
             created_at timestamptz NOT NULL DEFAULT now(),
-            changed_at timestamptz NOT NULL DEFAULT now(),
             state text NOT NULL CHECK (state IN (
-                'checking', 'needs_choices', 'checked', 'importing', 'imported', 'failed', 'stopped'
+                'checking', 'needs_choices', 'checked', 'importing',
+                'imported', 'failed', 'stopped', 'expired'
             )),
-            step text CHECK (step IN ('clear', 'read', 'sift', 'compare', 'merge', 'purge')),  -- NULL: none due
+            steps text[] NOT NULL,  -- those still to do
             version integer NOT NULL DEFAULT 1,  -- of the choices
             choices jsonb NOT NULL,
             layout jsonb NOT NULL DEFAULT '{{}}',
             counts jsonb NOT NULL DEFAULT '{{}}',
             problems jsonb NOT NULL DEFAULT '[]',  -- by kind: how many, and the first rows' numbers
             error text,
-            share_read double precision NOT NULL DEFAULT 0,
+            confirmed boolean NOT NULL,
+            erased boolean NOT NULL DEFAULT false,  -- nothing from inside the file is left but its headers
+            share_done double precision NOT NULL DEFAULT 0,  -- of the current step
             after_row_number integer NOT NULL DEFAULT 0,
             after_recipient_id text COLLATE "C" NOT NULL DEFAULT '',
-            rows_read integer NOT NULL DEFAULT 0,
             rows_staged integer NOT NULL DEFAULT 0,
-            rows_done integer NOT NULL DEFAULT 0,
             lease_id uuid,
-            due_at timestamptz NOT NULL DEFAULT now(),  -- while leased, the lease's end
+            due_at timestamptz,  -- while leased, the lease's end; with no steps, when to erase
             recoveries integer NOT NULL DEFAULT 0
         ) WITH (fillfactor = 50);
 
@@ -52,15 +53,15 @@ def upgrade() -> None:
             import_id uuid NOT NULL,
             row_number integer NOT NULL,
             recipient_id text COLLATE "C" NOT NULL,  -- empty: it only keeps the token from an older row
+            opted_out boolean NOT NULL,
+            fingerprint text COLLATE "C",
+            app text COLLATE "C",
             dated timestamptz,  -- this, `serial` and `row_number` say which row is the newest
             serial bigint,
             attributes jsonb,
             locale text,
             timezone text,
             rough_timezone text,  -- from an offset alone, so it never replaces a zone
-            opted_out boolean NOT NULL,
-            fingerprint text COLLATE "C",
-            app text COLLATE "C",
             token text,
             provider text,
             platform text,
@@ -69,20 +70,21 @@ def upgrade() -> None:
             auth text,
             active boolean,
             app_version text,
-            last_seen_at timestamptz
+            last_seen_at timestamptz,
+            superseded_by integer  -- the newer row with the same token
         ) WITH ({PASSING});
         CREATE INDEX import_row_of_recipient ON pushadmin.import_row (import_id, recipient_id);
 
         CREATE TABLE pushadmin.import_problem (
             import_id uuid NOT NULL,
             row_number integer NOT NULL,
-            step text NOT NULL,  -- the one that found it
             kind text NOT NULL,
             recipient_id text COLLATE "C",
             fingerprint text,
             detail text,
-            cells jsonb  -- of a rejected row, without its token and keys
-        );
+            cells jsonb,  -- of a rejected row, without its token and keys
+            compared boolean NOT NULL DEFAULT false  -- found against the database, not in the file alone
+        ) WITH ({PASSING});
         CREATE INDEX import_problem_in_order ON pushadmin.import_problem (import_id, row_number);
         CREATE INDEX import_problem_of_recipient ON pushadmin.import_problem (recipient_id)
             WHERE recipient_id IS NOT NULL;

@@ -1,0 +1,55 @@
+"""Recognising tokens that are not where they should be, so that none is stored or shown."""
+
+import re
+
+HIDDEN = "[hidden]"
+SHOWN_CHARACTERS = 60
+SHORTEST_TOKEN = 20
+
+_TOKEN = re.compile(
+    r"APA91b|Expo(?:nent)?PushToken\[|(?<![0-9A-Fa-f])[0-9A-Fa-f]{64}|(?:[0-9a-f]{8} ){7}[0-9a-f]{8}"
+    r"|https://(?:(?:fcm|android)\.googleapis\.com|jmt17\.google\.com|[\w.-]{0,60}"
+    r"(?:push\.services\.mozilla|push\.apple|notify\.windows)\.com)/"
+)
+_OPAQUE = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])[\w:+/=-]{100,}", re.ASCII)
+_LONG_WORD = re.compile(rf"[\w:+/=%-]{{{SHORTEST_TOKEN},}}", re.ASCII)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_TOKEN_NAME = re.compile(
+    r"(?<!has)token[0-9]*$|(?:push|device|fcm|gcm|apns?|rustore)tokens$|reg(?:istration)?id$"
+    r"|^(?:push)?endpoint$|p256(?:dh)?$|^(?:web|keys?)?auth(?:key|secret)?$"
+)
+
+
+def looks_like_token(value: str) -> bool:
+    return len(value) >= SHORTEST_TOKEN and bool(
+        _TOKEN.search(value) or (len(value) >= 100 and _OPAQUE.fullmatch(value))
+    )
+
+
+def named_like_tokens(key: str) -> bool:
+    return _TOKEN_NAME.search(key) is not None
+
+
+def masked(value: str) -> str:
+    """Errs towards hiding: RuStore's tokens and Web Push's keys have no mark to know them by."""
+    if len(value) < SHORTEST_TOKEN:
+        return value
+    return HIDDEN if looks_like_token(value) else _LONG_WORD.sub(_hide_if_random, value)
+
+
+def quoted(value: str) -> str:
+    return f"“{shortened(value)}”"
+
+
+def shortened(value: str) -> str:
+    shown = "".join(
+        letter if letter.isprintable() else " " for letter in masked(value)[: SHOWN_CHARACTERS + 1]
+    )
+    return shown if len(shown) <= SHOWN_CHARACTERS else shown[: SHOWN_CHARACTERS - 1] + "…"
+
+
+def _hide_if_random(match: re.Match[str]) -> str:
+    word = match[0]
+    mixed_case = sum(map(str.isupper, word)) >= 4 and sum(map(str.islower, word)) >= 4
+    is_random = mixed_case or (len(word) >= 32 and any(map(str.isdigit, word)))
+    return HIDDEN if is_random and not _UUID.fullmatch(word) else word

@@ -1,0 +1,113 @@
+"""Reading one cell. Each function returns None for a value that it cannot read."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import cache, lru_cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from pydantic_core import from_json
+
+# How databases and spreadsheets write that a cell has no value.
+NOTHING = frozenset({"", "NULL", "null", "\\N", "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"})
+
+YES_OR_NO = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "on", "да", "истина", "wahr", "vrai"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "off", "нет", "ложь", "falsch", "faux"), False),
+}
+PROVIDERS = {
+    **{name: name for name in ("fcm", "apns", "rustore", "webpush")},
+    **{"gcm": "fcm", "firebase": "fcm", "apn": "apns", "web push": "webpush", "web_push": "webpush"},
+}
+PLATFORMS = {
+    "android": "android",
+    "ios": "ios",
+    "ipados": "ios",
+    "iphone": "ios",
+    "ipad": "ios",
+    "web": "web",
+}
+ENVIRONMENTS = {
+    **dict.fromkeys(("production", "prod"), "production"),
+    **dict.fromkeys(("sandbox", "development", "dev"), "sandbox"),
+}
+
+_LOCALE = re.compile(r"([a-z]{2,3})((?:-[a-z0-9]{1,8}){0,3})(?:\.utf-?8)?")
+_PART_HOUR_ZONES = {
+    -12600: "America/St_Johns",
+    12600: "Asia/Tehran",
+    16200: "Asia/Kabul",
+    19800: "Asia/Kolkata",
+    20700: "Asia/Kathmandu",
+    23400: "Asia/Yangon",
+    34200: "Australia/Darwin",
+}
+_SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
+
+
+@lru_cache(maxsize=256)
+def keyword(value: str) -> str:
+    return unicodedata.normalize("NFKC", value).casefold()
+
+
+@lru_cache(maxsize=256)
+def locale(value: str) -> str | None:
+    match = _LOCALE.fullmatch(keyword(value).replace("_", "-"))
+    if match is None:
+        return None
+    cases = {2: str.upper, 4: str.title}
+    return match[1] + "-".join(cases.get(len(part), str.lower)(part) for part in match[2].split("-"))
+
+
+def zone(value: str) -> str | None:
+    return _zones().get(value.lower().replace(" ", "_"))
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones() - {"localtime", "Factory"}}
+
+
+@lru_cache(maxsize=256)
+def zone_at_offset(value: str) -> str | None:
+    seconds = whole_number(value)
+    if seconds is None or seconds % 3600:
+        return _PART_HOUR_ZONES.get(seconds or 0)
+    # These names have their signs the other way round.
+    return zone(f"Etc/GMT{-seconds // 3600:+}") if seconds else "UTC"
+
+
+def whole_number(value: str) -> int | None:
+    match = re.fullmatch(r"([+-]?[0-9]{1,18})(?:[.,]0+)?", value)
+    return int(match[1]) if match else None
+
+
+def moment(value: str, respell: Callable[[str], str | None]) -> datetime | None:
+    """From ISO 8601, Unix time, a spreadsheet's count of days, or a date spelled like its column."""
+    try:
+        if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", value):
+            number = float(value)
+            if 30_000 < number < 80_000:
+                return _SPREADSHEET_DAY_ZERO + timedelta(days=number)
+            return (
+                datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)
+                if number > 1e8
+                else None
+            )
+        try:
+            at = datetime.fromisoformat(value)
+        except ValueError:
+            at = datetime.fromisoformat(respell(value) or "")
+        return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def tags(value: str) -> dict[str, Any] | None:
+    try:
+        parsed = from_json(value, allow_inf_nan=False)
+    except ValueError:
+        return None
+    return parsed if isinstance(parsed, dict) and "\\u0000" not in value else None
