@@ -15,6 +15,7 @@ from pushadmin.simulator.apns import Apns, with_apns_id
 from pushadmin.simulator.controls import Controls
 from pushadmin.simulator.faults import GARBAGE, is_dead, is_flaky
 from pushadmin.simulator.fcm import Fcm
+from pushadmin.simulator.latency import Delays
 from pushadmin.simulator.oauth import OAuth
 from pushadmin.simulator.rustore import Rustore
 from pushadmin.simulator.state import State
@@ -35,6 +36,7 @@ class Application:
     def __init__(self, accounts: Accounts) -> None:
         self._accounts = accounts
         self._state = state = State()
+        self._delays = Delays()
         self._oauth = OAuth(accounts, state)
         browsers = subscriptions.Subscriptions(accounts)
         self._providers: dict[str, Provider] = {
@@ -96,7 +98,7 @@ class Application:
                     await asyncio.wait_for(protocol.client_disconnect(), LONGEST_HANG_SECONDS)
                 return
             if self._state.latency_seconds:
-                await asyncio.sleep(self._state.latency_seconds)
+                await self._delays.after(self._state.latency_seconds)
             if reply is DROP:
                 _cut_connection(scope)
             else:

@@ -5,15 +5,27 @@ import time
 from typing import Any
 
 from granian.rsgi import Scope
+from pydantic_core import to_json
 
 from pushadmin.simulator.accounts import Accounts, App
 from pushadmin.simulator.fcm_message import TARGETS, check_request, size
 from pushadmin.simulator.oauth import OAuth
 from pushadmin.simulator.schema import OPAQUE_TOKEN, Violation
-from pushadmin.simulator.wire import JSON, Issuer, Push, Refusal, Reply, json_object, json_reply, project_in
+from pushadmin.simulator.wire import (
+    JSON,
+    Issuer,
+    Push,
+    Refusal,
+    Reply,
+    json_object,
+    json_reply,
+    project_in,
+    remember,
+)
 
 MOST_BYTES = 4096
 MOST_TOPIC_BYTES = 2048
+MOST_REMEMBERED_MESSAGES = 100
 STATUSES = {
     400: "INVALID_ARGUMENT",
     401: "UNAUTHENTICATED",
@@ -92,13 +104,14 @@ class Fcm:
         self._accounts = accounts
         self._grants = oauth.grants
         self._message_ids = itertools.count(time.time_ns() // 1000)
+        self._passed: dict[bytes, dict[str, Any]] = {}
 
     def read(self, scope: Scope, body: bytes) -> Push:
         app = self._authorize(scope)
         try:
             if (document := json_object(body)) is None:
                 raise Violation("Invalid JSON payload received.", malformed=True)
-            request = check_request(document)
+            request = self._check(document)
             message = request.get("message", {})
             targets = message.keys() & TARGETS
             if len(targets) > 1:
@@ -137,6 +150,20 @@ class Fcm:
         message = check_request(payload)["message"]
         shown = message.get("notification", {}) | message.get("android", {}).get("notification", {})
         return shown.get("title"), shown.get("body"), message_data(message)
+
+    def _check(self, document: dict[str, Any]) -> dict[str, Any]:
+        """A campaign's requests differ only in their token and data, so the rest is checked once."""
+        message = document.get("message")
+        if len(document) > 1 or type(message) is not dict:
+            return dict(check_request(document))
+        own = {name: message.pop(name) for name in ("token", "data") if name in message}
+        # By its JSON, because to Python `true` equals 1.
+        shared = to_json(message)
+        if (checked := self._passed.get(shared)) is None:
+            checked = check_request(document)["message"]
+            if len(shared) <= MOST_BYTES:
+                remember(self._passed, shared, checked, MOST_REMEMBERED_MESSAGES)
+        return {"message": checked | check_request({"message": own})["message"]}
 
     def _authorize(self, scope: Scope) -> App:
         header = scope.headers.get("authorization")
