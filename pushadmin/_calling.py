@@ -47,7 +47,7 @@ Connection = _Cursors | _Executes
 
 def call(connection: Connection, function: str, **arguments: Any) -> Any:
     """Returns the function's value, or its row as a dict. `None` leaves an argument out."""
-    values = {name: _adapt(name, value) for name, value in arguments.items()}
+    values = {name: adapt(name, value) for name, value in arguments.items()}
     listed = ", ".join(f"{name} => CAST(:{name} AS {TYPES.get(name, 'text')})" for name in values)
     return ask(connection, f"SELECT to_jsonb(answer) FROM pushadmin.{function}({listed}) AS answer", values)
 
@@ -90,7 +90,7 @@ def _first_value(connection: Any, statement: str, values: Mapping[str, Any]) -> 
     )
 
 
-def _adapt(name: str, value: Any) -> Any:
+def adapt(name: str, value: Any) -> Any:
     if value is None:
         return None
     sql_type = TYPES.get(name, "text")

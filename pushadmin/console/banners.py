@@ -57,7 +57,7 @@ def _about_delivery(session: Session) -> Iterator[Banner]:
         yield Banner("warning", "Delivery is paused.", detail, "delivery.show")
     if held := [hold.gate for hold in holds.all_holds(session) if hold.current]:
         headline = f"Sending through {_some(held)} is on hold."
-        yield Banner("danger", headline, "Those pushes wait, and are not lost.", "delivery.show")
+        yield Banner("danger", headline, "Its pushes wait until it lifts, or they expire.", "delivery.show")
     if refusing := [alert.route for alert in refusal_runs.alerts(session)]:
         headline = f"Most tokens are being refused by {_some(refusing)}."
         detail = "A setting may be wrong, so no device is being disabled."

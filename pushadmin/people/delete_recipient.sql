@@ -40,6 +40,8 @@ BEGIN
     DELETE FROM pushadmin.opening t WHERE t.recipient_id = recipient_id;
     DELETE FROM pushadmin.import_problem t WHERE t.recipient_id = recipient_id;
     DELETE FROM pushadmin.recipient t WHERE t.id = recipient_id;
+    UPDATE pushadmin.audit_entry SET subject = pushadmin._deleted_alias(recipient_id), details = details - 'fingerprint'
+    WHERE subject = recipient_id AND (action LIKE 'person.%' OR action LIKE 'device.%');
 END
 $$;
 

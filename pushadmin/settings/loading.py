@@ -6,14 +6,15 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from pushadmin.errors import ConfigurationError
 from pushadmin.settings.apps import APP_NAME, DEFAULT_APP, PROVIDERS, AppSettings
+from pushadmin.settings.devices import CorsOrigins, TokenSecret
 from pushadmin.settings.tuning import Tuning
 
 log = logging.getLogger(__name__)
@@ -36,14 +37,26 @@ class Settings(AppSettings):
     secret_key: SecretStr | None = None
     embedded_worker: bool = True
     ca_file: Path | None = None
+    # Signs the tokens with which devices register themselves. Without it, those routes are off.
+    recipient_token_secret: TokenSecret | None = None
+    # The pages that may call those routes, and report opens.
+    cors_origins: CorsOrigins = ()
     # False refuses a token that is registered to somebody else.
     tokens_move: bool = True
     # `package.module:function`
     eligibility_rule: str | None = Field(None, pattern=r"^[\w.]+:[\w.]+$")
     # Makes every page say that nothing reaches a real device.
     simulated: bool = False
+    log_format: Literal["text", "json"] = "text"
     tuning: Tuning = Tuning()
     apps: dict[str, AppSettings] = Field(default_factory=dict)
+
+    @field_validator("recipient_token_secret")
+    @classmethod
+    def _not_the_secret_key(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if secret is not None and secret == info.data.get("secret_key"):
+            raise ValueError("it must differ from SECRET_KEY, or your backend could sign in as staff")
+        return secret
 
     @property
     def all_apps(self) -> dict[str, AppSettings]:

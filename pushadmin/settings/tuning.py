@@ -34,6 +34,8 @@ class Tuning(Group):
     max_devices_per_person: int = Field(20, ge=1, le=1000)
     # Longer: a slow eligibility rule holds up every other push. Shorter: its batches wait more often.
     rule_timeout_seconds: float = Field(2, gt=0, le=20)
+    # For each API key, in each process. Fewer: a runaway caller leaves more for the rest.
+    api_requests_per_minute: int = Field(30_000, ge=1)
 
     # How far back support can look.
     outcome_retention_days: int = Field(30, ge=1, le=3650)

@@ -4,6 +4,9 @@
   const HEIGHT = 260;
   const compact = new Intl.NumberFormat("en", { notation: "compact" });
 
+  // A hidden chart has no width, and uPlot needs some.
+  const widthOf = (element) => element.clientWidth || HEIGHT;
+
   function colourOf(name) {
     return getComputedStyle(document.querySelector(`.tone-${name}`)).getPropertyValue("--tone");
   }
@@ -30,7 +33,7 @@
     const bars = uPlot.paths.bars({ size: [0.7, 40] });
     const plot = new uPlot(
       {
-        width: canvas.clientWidth,
+        width: widthOf(canvas),
         height: HEIGHT,
         legend: { show: false },
         cursor: { y: false, points: { show: false }, drag: { x: false } },
@@ -48,7 +51,7 @@
       stacked(data),
       canvas,
     );
-    new ResizeObserver(() => plot.setSize({ width: canvas.clientWidth, height: HEIGHT })).observe(canvas);
+    new ResizeObserver(() => plot.setSize({ width: widthOf(canvas), height: HEIGHT })).observe(canvas);
     new MutationObserver(() => plot.setData(stacked((data = JSON.parse(chart.dataset.chart))))).observe(chart, { attributeFilter: ["data-chart"] });
   }
 

@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+import time
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -86,4 +87,11 @@ def assert_accessible(page):
     """No finding of axe's, of any weight, and nothing that makes the page scroll sideways."""
     results = Axe().run(page)
     assert results.violations_count == 0, f"{page.url}\n{results.generate_report()}"
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+    assert_fits(page)
+
+
+def assert_fits(page):
+    # Waits, since a chart follows a change of size a frame later.
+    give_up = time.monotonic() + 10
+    while page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+        assert time.monotonic() < give_up, f"{page.url} scrolls sideways"

@@ -1,0 +1,3 @@
+from pushadmin.cli import main
+
+main()

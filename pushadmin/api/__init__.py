@@ -1,0 +1,35 @@
+"""The HTTP API. It is an application of its own, so no cookie, CSRF check or page of the console reaches it."""
+
+from apiflask import APIFlask
+from flask import Flask
+
+from pushadmin import resources
+from pushadmin.api import access, bodies, context, cors, documentation, paths, problems
+from pushadmin.api.routes import device, messages, recipients
+from pushadmin.database.session import Database
+from pushadmin.settings import Settings
+
+
+def install(app: Flask, settings: Settings, database: Database) -> None:
+    api = app.extensions["pushadmin.api"] = create_api(settings, database)
+    app.wsgi_app = paths.mount(api, beside=app.wsgi_app)  # type: ignore[method-assign]
+
+
+def create_api(settings: Settings, database: Database) -> APIFlask:
+    api = APIFlask(
+        "pushadmin.api",
+        title="pushadmin",
+        version="1",
+        spec_path=None,
+        docs_path=None,
+        json_errors=False,
+        static_folder=None,
+        template_folder=str(resources.folder("templates")),
+    )
+    context.install(api, settings, database)
+    # A caller is known before any of the body is read.
+    for part in (paths, problems, cors, access, bodies, documentation):
+        part.install(api)
+    for routes in (messages, recipients, device):
+        api.register_blueprint(routes.blueprint)
+    return api

@@ -1,0 +1,41 @@
+"""Where the API is, and how an id with a slash in it stays one part of a path."""
+
+from collections.abc import Iterable
+from urllib.parse import quote, unquote
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask
+from werkzeug.routing import BaseConverter
+
+PREFIX = "/api/v1"
+
+
+class Decoded(BaseConverter):
+    def to_python(self, value: str) -> str:
+        # Bytes that are not UTF-8 become halves of characters, which the Python API refuses by name.
+        return unquote(value, errors="surrogateescape")
+
+
+def install(api: Flask) -> None:
+    api.url_map.converters["default"] = Decoded
+    # An empty id must be a 404, not a redirect to the route that is left without it.
+    api.url_map.merge_slashes = False
+
+
+def mount(api: WSGIApplication, *, beside: WSGIApplication) -> WSGIApplication:
+    def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ.get("PATH_INFO", "")
+        if not f"{path}/".startswith(f"{PREFIX}/"):
+            return beside(environ, start_response)
+        environ["SCRIPT_NAME"] = environ.get("SCRIPT_NAME", "") + PREFIX
+        environ["PATH_INFO"] = _still_encoded(environ, path.removeprefix(PREFIX))
+        return api(environ, start_response)
+
+    return dispatch
+
+
+def _still_encoded(environ: WSGIEnvironment, path: str) -> str:
+    """WSGI decodes %2F, which would make `a%2Fdevices%2Fb` another route. Servers also keep what was sent."""
+    sent: str = environ.get("RAW_URI") or environ.get("REQUEST_URI") or ""
+    encoded = sent.partition("?")[0].partition(PREFIX)[2]
+    return encoded if unquote(encoded, "latin-1") == path else quote(path, encoding="latin-1")

@@ -1,0 +1,1 @@
+"""Each route parses, calls one operation in one transaction, and answers."""

@@ -1,0 +1,70 @@
+"""The routes that a device calls itself. None takes an API key, and none takes a person's id."""
+
+from apiflask import APIBlueprint
+from pydantic import Field
+
+import pushadmin
+from pushadmin.api import access, context
+from pushadmin.api.access import Keyless, requires
+from pushadmin.api.bodies import Body
+from pushadmin.api.documentation import NO_CONTENT, also
+from pushadmin.api.routes import registration
+from pushadmin.api.routes.registration import NewDevice, Registered
+from pushadmin.errors import InvalidInput
+from pushadmin.queue import openings
+from pushadmin.queue.receipts import LONGEST_RECEIPT
+
+blueprint = APIBlueprint("device", __name__, tag="The device itself")
+
+OFF = "`RECIPIENT_TOKEN_SECRET` is not set."
+
+
+class Opening(Body):
+    push_receipt: str = Field(max_length=LONGEST_RECEIPT, description="From the push's `data`.")
+
+
+@blueprint.post("/me/devices")
+@requires(Keyless.RECIPIENT_TOKEN)
+@also({404: OFF, 409: registration.REFUSED})
+@blueprint.input(NewDevice, arg_name="device", example=registration.EXAMPLE)
+@blueprint.output(Registered, 201, "It is this person's device.")
+def register_own_device(device: NewDevice) -> Registered:
+    """Register this device
+
+    The person is the token's `sub`. Call it at every start of the app, and when the provider's token changes.
+    """
+    return registration.register(access.recipient_id(), device)
+
+
+@blueprint.delete("/me/devices/<fingerprint>")
+@requires(Keyless.RECIPIENT_TOKEN)
+@also({404: OFF})
+@blueprint.output({}, 204, "This person has no such device now, whether or not they had.")
+def unregister_own_device(fingerprint: str) -> str:
+    """Unregister this device
+
+    Call it on signing out.
+    """
+    with context.transaction() as session:
+        pushadmin.unregister_device(session, access.recipient_id(), fingerprint=fingerprint)
+    return NO_CONTENT
+
+
+@blueprint.post("/opens")
+@requires(Keyless.RECEIPT)
+@blueprint.input(Opening, arg_name="opening", example={"push_receipt": "from-the-push"})
+@blueprint.output({}, 204, "It is counted, or had been.")
+def report_open(opening: Opening) -> str:
+    """Report an open
+
+    A person counts once for a message, however many devices or taps report it.
+    """
+    opened = context.current().receipts.open(opening.push_receipt)
+    if opened is None:
+        raise InvalidInput("This is not a push_receipt from this installation.", field="push_receipt")
+    message_id, recipient_id = opened
+    # Apart from the person's registrations, which must not use up their opens.
+    context.current().per_person.count((Keyless.RECEIPT, recipient_id))
+    with context.transaction() as session:
+        openings.record(session, message_id, recipient_id)
+    return NO_CONTENT

@@ -1,0 +1,47 @@
+"""The `pushadmin` command. Each module imports what it needs as it runs, so that `--help` is quick."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from pushadmin.cli import db, delivery, demo, doctor, key, send, serve, simulate, user, vapid_key, worker
+from pushadmin.errors import PushadminError
+
+COMMANDS = [demo, serve, worker, db, doctor, simulate, user, key, send, delivery, vapid_key]
+INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = _Parser(prog="pushadmin", description="Push notifications that are never lost, on PostgreSQL.")
+    parser.add_argument("--version", action="version", version=f"pushadmin {version('pushadmin')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        command.register(commands)
+    arguments = parser.parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except Exception as error:
+        sys.exit(f"pushadmin: {_explain(error)}")
+
+
+def _explain(error: Exception) -> str:
+    from sqlalchemy.exc import SQLAlchemyError
+
+    from pushadmin.database.session import describe
+
+    if isinstance(error, PushadminError | OSError):
+        return str(error)
+    if isinstance(error, UnicodeError):
+        return "Some of the text is not valid UTF-8."
+    if isinstance(error, SQLAlchemyError):
+        return f"The database failed: {describe(error)}"
+    raise error

@@ -1,0 +1,49 @@
+"""What several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import pwd
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_command(
+    commands: Commands, name: str, summary: str, run: Callable[[argparse.Namespace], None]
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"it must be a whole number from {least:,} to {most:,}")
+        return int(text)
+
+    return parse
+
+
+def actor() -> str:
+    """Who the audit log says ran the command."""
+    try:
+        return f"command line ({pwd.getpwuid(os.getuid()).pw_name})"
+    except KeyError:
+        return "command line"
+
+
+@contextmanager
+def transaction(*, create: bool = False) -> Iterator[Session]:
+    from pushadmin.database.opening import open_database
+    from pushadmin.settings import load_settings
+
+    with open_database(load_settings(), create=create) as database, database.transaction() as session:
+        yield session

@@ -1,0 +1,90 @@
+"""`pushadmin pause`, `resume` and `status`"""
+
+import argparse
+import json
+from datetime import UTC, datetime, timedelta
+
+from pushadmin.cli.common import Commands, actor, add_command, transaction, whole_number
+
+MINUTES_IN_A_YEAR = 525_600
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "pause", "Stop sending. Enqueueing and expiry carry on.", pause)
+    _add_scope(parser)
+    parser.add_argument("--reason", default="", help="shown on every page of the console")
+    parser.add_argument(
+        "--minutes", type=whole_number(1, MINUTES_IN_A_YEAR), metavar="N", help="resume by itself after this"
+    )
+    _add_scope(add_command(commands, "resume", "Undo a pause.", resume))
+    parser = add_command(commands, "status", "Say what is paused or held, and how much is left to send.", status)
+    parser.add_argument("--json", action="store_true")
+
+
+def pause(arguments: argparse.Namespace) -> None:
+    from pushadmin.staff import controls
+
+    scope, minutes = _scope(arguments), arguments.minutes
+    until = datetime.now(UTC) + timedelta(minutes=minutes) if minutes else None
+    with transaction() as session:
+        paused = controls.pause_delivery(session, actor=actor(), reason=arguments.reason, scope=scope, until=until)
+    print(f"Paused: {scope}." if paused else f"Already paused: {scope}.")
+
+
+def resume(arguments: argparse.Namespace) -> None:
+    from pushadmin.queue.pause import in_force
+    from pushadmin.staff import controls
+
+    scope = _scope(arguments)
+    with transaction() as session:
+        resumed = controls.resume_delivery(session, actor=actor(), scope=scope)
+        others = [one.scope for one in in_force(session)]
+    print(f"Resumed: {scope}." if resumed else f"Not paused: {scope}.")
+    if others:
+        print(f"Still paused: {', '.join(others)}.")
+
+
+def status(arguments: argparse.Namespace) -> None:
+    from pushadmin.queue import heartbeats, holds, tallies
+    from pushadmin.queue.pause import EVERYTHING, in_force
+
+    with transaction() as session:
+        pauses, remaining = in_force(session), tallies.remaining(session)
+        held = [hold for hold in holds.all_holds(session) if hold.current]
+        workers = sum(worker.alive for worker in heartbeats.all_workers(session))
+    if arguments.json:
+        facts = {
+            "paused": any(one.scope == EVERYTHING for one in pauses),
+            "remaining": remaining,
+            "workers": workers,
+            "pauses": [{"scope": one.scope, "reason": one.reason, "by": one.paused_by} for one in pauses],
+            "held": [{"provider": hold.gate, "reason": hold.reason} for hold in held],
+        }
+        print(json.dumps(facts))
+        return
+    for one in pauses:
+        reason = f" ({one.reason!r})" if one.reason else ""
+        until = f", until {one.until.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if one.until else ""
+        print(f"Paused: {one.scope}, by {one.paused_by}{reason}{until}.")
+    if not pauses:
+        print("Nothing is paused.")
+    for hold in held:
+        print(f"Held: {hold.gate} ({hold.reason}).")
+    print(f"Deliveries remaining: {remaining:,}. Workers alive: {workers}.")
+
+
+def _add_scope(parser: argparse.ArgumentParser) -> None:
+    scope = parser.add_mutually_exclusive_group()
+    scope.add_argument("--marketing", action="store_true", help="marketing only")
+    scope.add_argument("--provider", choices=["fcm", "apns", "rustore", "webpush"], help="one provider only")
+    scope.add_argument("--app", help="one app only")
+
+
+def _scope(arguments: argparse.Namespace) -> str:
+    from pushadmin.queue.pause import EVERYTHING, MARKETING, of_app, of_provider
+
+    if arguments.provider:
+        return of_provider(arguments.provider)
+    if arguments.app is not None:
+        return of_app(arguments.app)
+    return MARKETING if arguments.marketing else EVERYTHING

@@ -1,0 +1,37 @@
+"""Deleting a person on the word of an API key or a member of staff, and waiting until it is complete."""
+
+import time
+
+from sqlalchemy import text
+from sqlalchemy.orm import Session
+
+import pushadmin
+from pushadmin.database.session import Database
+from pushadmin.staff import audit
+
+POLL_SECONDS = 0.05
+
+ALIAS = text("SELECT pushadmin._deleted_alias(:id)")
+IN_FLIGHT = text("""
+    SELECT in_flight <> '{}' AND in_flight_until > clock_timestamp() FROM pushadmin.deleted_recipient
+    WHERE id_hash = pushadmin._recipient_hash((SELECT deletion_salt FROM pushadmin.installation), :id)
+""")
+
+
+def delete(session: Session, recipient_id: str, *, actor: str) -> None:
+    pushadmin.delete_recipient(session, recipient_id)
+    audit.record(session, actor, "person.delete", session.scalar(ALIAS, {"id": recipient_id}))
+
+
+def restore(session: Session, recipient_id: str, *, actor: str) -> None:
+    if pushadmin.restore_recipient(session, recipient_id):
+        audit.record(session, actor, "person.restore", recipient_id)
+
+
+def wait_for_sends(database: Database, recipient_id: str) -> None:
+    """Call it after the commit. A worker that died reports nothing, but starts nothing after its lease."""
+    while True:
+        with database.statements() as session:
+            if not session.scalar(IN_FLIGHT, {"id": recipient_id}):
+                return
+        time.sleep(POLL_SECONDS)
