@@ -72,8 +72,8 @@ def ask(connection: Connection, query: str, values: Mapping[str, Any]) -> Any:
 def _first_value(connection: Any, statement: str, values: Mapping[str, Any]) -> Any:
     if inspect.iscoroutinefunction(getattr(connection, "commit", None)):
         raise TypeError(
-            "This connection is asynchronous. With SQLAlchemy, use `await session.run_sync(pushadmin.enqueue, "
-            "…)`; with a bare driver, call the SQL function."
+            "This connection is asynchronous. With SQLAlchemy, use "
+            "`await session.run_sync(pushadmin.enqueue, …)`; with a bare driver, call the SQL function."
         )
     if hasattr(connection, "cursor"):
         with connection.cursor() as cursor:

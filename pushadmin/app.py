@@ -2,7 +2,7 @@
 
 from flask import Flask
 
-from pushadmin import console, resources
+from pushadmin import api, console, resources
 from pushadmin.console.context import Context
 from pushadmin.database.session import Database
 from pushadmin.settings import Settings
@@ -17,4 +17,5 @@ def create_app(
     )
     app.secret_key = secret_key
     console.install(app, Context(settings, database, worker_missing))
+    api.install(app, settings, database)
     return app

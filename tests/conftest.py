@@ -6,6 +6,7 @@ import pytest
 pytest_plugins = [
     "tests.support.database",
     "tests.support.simulator",
+    "tests.support.worker",
     "tests.support.console",
     "tests.support.browser",
 ]

@@ -151,7 +151,9 @@ def test_the_demo_runs_from_a_wheel(wheel, tmp_path):
 
 def test_the_demo_runs_from_a_git_url_on_a_machine_without_npm(repository, tmp_path):
     # The extra goes by its own name, since pip 23 cannot read "pushadmin[postgres] @ git+file:///".
-    venv = install(tmp_path, f"git+{repository.as_uri()}", "py-rattler", PATH=path_without_node(tmp_path / "bin"))
+    venv = install(
+        tmp_path, f"git+{repository.as_uri()}", "py-rattler", PATH=path_without_node(tmp_path / "bin")
+    )
     check_the_demo(venv, tmp_path)
 
 

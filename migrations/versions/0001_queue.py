@@ -100,9 +100,10 @@ def upgrade() -> None:
             scope text COLLATE "C" NOT NULL,
             message_id bigint NOT NULL,
             at timestamptz NOT NULL,
+            kept_until timestamptz NOT NULL,
             PRIMARY KEY (recipient_id, scope, message_id)
         ) WITH ({ROLLING});
-        CREATE INDEX reservation_age ON pushadmin.reservation (at);
+        CREATE INDEX reservation_age ON pushadmin.reservation (kept_until);
 
         CREATE TABLE pushadmin.opening (
             message_id bigint NOT NULL,

@@ -1,4 +1,4 @@
-"""The HTTP API. It is an application of its own, so no cookie, CSRF check or page of the console reaches it."""
+"""The HTTP API: an application of its own, so no cookie, CSRF check or page of the console reaches it."""
 
 from apiflask import APIFlask
 from flask import Flask
@@ -12,7 +12,7 @@ from pushadmin.settings import Settings
 
 def install(app: Flask, settings: Settings, database: Database) -> None:
     api = app.extensions["pushadmin.api"] = create_api(settings, database)
-    app.wsgi_app = paths.mount(api, beside=app.wsgi_app)  # type: ignore[method-assign]
+    app.wsgi_app = paths.mount(api, beside=app.wsgi_app)  # type: ignore[assignment]
 
 
 def create_api(settings: Settings, database: Database) -> APIFlask:
@@ -23,7 +23,7 @@ def create_api(settings: Settings, database: Database) -> APIFlask:
         spec_path=None,
         docs_path=None,
         json_errors=False,
-        static_folder=None,
+        static_folder=None,  # type: ignore[arg-type]
         template_folder=str(resources.folder("templates")),
     )
     context.install(api, settings, database)

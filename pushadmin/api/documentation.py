@@ -31,7 +31,7 @@ USUAL_PROBLEMS = {
     401: "The key or token is missing, wrong, revoked or expired.",
     403: "The key lacks the scope.",
     404: "There is no such route.",
-    413: f"The body is over {bodies.LARGEST_BYTES:,} bytes, or {bodies.LARGEST_KEYLESS_BYTES:,} without a key.",
+    413: f"The body is over {bodies.LARGEST_BYTES:,} bytes, or {bodies.LARGEST_KEYLESS_BYTES:,} with no key.",
     422: f"A field is unknown or wrong, or the body is nested more than {bodies.DEEPEST} levels deep.",
     429: "Too many requests in a minute. `Retry-After` says how long to wait.",
     503: "The database is down or busy. Repeat the request.",

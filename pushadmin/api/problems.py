@@ -125,7 +125,7 @@ def _problem(status: int, detail: str, *, code: str | None = None, flaws: Iterab
         errors=list(flaws),
     )
     body = problem.model_dump_json(exclude_defaults=True)
-    return current_app.response_class(body, status, content_type=MEDIA_TYPE)  # type: ignore[return-value]
+    return current_app.response_class(body, status, content_type=MEDIA_TYPE)
 
 
 def _printable(field: str) -> str:

@@ -38,7 +38,7 @@ def save(session: Session, key: UUID, draft: Draft, *, settings: Settings, actor
     """Creates the draft with this key, or replaces what it says."""
     _check_content(draft, settings)
     values = asdict(draft) | {"send_at": _send_at(session, draft)}
-    campaign = session.scalar(
+    campaign: Campaign | None = session.scalar(
         insert(Campaign)
         .values(key=key, state=State.DRAFT, version=1, created_by=actor, **values)
         .on_conflict_do_update(

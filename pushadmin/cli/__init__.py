@@ -6,10 +6,23 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from pushadmin.cli import db, delivery, demo, doctor, key, send, serve, simulate, user, vapid_key, worker
+from pushadmin.cli import (
+    db,
+    delivery,
+    demo,
+    doctor,
+    import_file,
+    key,
+    send,
+    serve,
+    simulate,
+    user,
+    vapid_key,
+    worker,
+)
 from pushadmin.errors import PushadminError
 
-COMMANDS = [demo, serve, worker, db, doctor, simulate, user, key, send, delivery, vapid_key]
+COMMANDS = [demo, serve, worker, db, doctor, simulate, user, key, import_file, send, delivery, vapid_key]
 INTERRUPTED = 130
 
 

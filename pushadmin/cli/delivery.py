@@ -17,7 +17,9 @@ def register(commands: Commands) -> None:
         "--minutes", type=whole_number(1, MINUTES_IN_A_YEAR), metavar="N", help="resume by itself after this"
     )
     _add_scope(add_command(commands, "resume", "Undo a pause.", resume))
-    parser = add_command(commands, "status", "Say what is paused or held, and how much is left to send.", status)
+    parser = add_command(
+        commands, "status", "Say what is paused or held, and how much is left to send.", status
+    )
     parser.add_argument("--json", action="store_true")
 
 
@@ -27,7 +29,9 @@ def pause(arguments: argparse.Namespace) -> None:
     scope, minutes = _scope(arguments), arguments.minutes
     until = datetime.now(UTC) + timedelta(minutes=minutes) if minutes else None
     with transaction() as session:
-        paused = controls.pause_delivery(session, actor=actor(), reason=arguments.reason, scope=scope, until=until)
+        paused = controls.pause_delivery(
+            session, actor=actor(), reason=arguments.reason, scope=scope, until=until
+        )
     print(f"Paused: {scope}." if paused else f"Already paused: {scope}.")
 
 

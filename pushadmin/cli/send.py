@@ -21,10 +21,9 @@ def register(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     import pushadmin
-    from pushadmin.people import everyone
+    from pushadmin.people import broadcasts
     from pushadmin.providers.content import check_content
     from pushadmin.providers.contract import Content
-    from pushadmin.queue.messages import NewMessage
     from pushadmin.staff import audit
 
     content = {name: getattr(arguments, name) for name in ("title", "body", "category", "link", "image")}
@@ -32,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     message = content | {"key": arguments.key, "app": arguments.app}
     with transaction() as session:
         if arguments.everyone:
-            message_id, _ = everyone.enqueue(session, NewMessage(**message))
+            message_id = broadcasts.enqueue(session, **message)
         else:
             message_id = pushadmin.enqueue(session, recipients=arguments.to, **message)
         audience = "everyone" if arguments.everyone else f"{len(set(arguments.to)):,} listed"

@@ -7,12 +7,21 @@ from pushadmin.errors import InvalidInput
 
 
 def register(commands: Commands) -> None:
-    parser = add_command(commands, "serve", "Run the console and the API, with a worker in each process.", run)
-    parser.add_argument(
-        "--bind", default="127.0.0.1:8000", metavar="ADDR", help="HOST:PORT or unix:PATH (default: %(default)s)"
+    parser = add_command(
+        commands, "serve", "Run the console and the API, with a worker in each process.", run
     )
     parser.add_argument(
-        "--workers", type=whole_number(1, 256), default=1, metavar="N", help="processes (default: %(default)s)"
+        "--bind",
+        default="127.0.0.1:8000",
+        metavar="ADDR",
+        help="HOST:PORT or unix:PATH (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--workers",
+        type=whole_number(1, 256),
+        default=1,
+        metavar="N",
+        help="processes (default: %(default)s)",
     )
 
 

@@ -34,7 +34,9 @@ def _read_password(*, from_stdin: bool) -> str:
     if from_stdin:
         return sys.stdin.readline().rstrip("\r\n")
     if not sys.stdin.isatty():
-        raise InvalidInput("There is no terminal to ask for a password on: pipe one in, with --password-stdin.")
+        raise InvalidInput(
+            "There is no terminal to ask for a password on: pipe one in, with --password-stdin."
+        )
     password = getpass.getpass("Password: ")
     if password != getpass.getpass("The same again: "):
         raise InvalidInput("The two passwords differ.")

@@ -21,6 +21,8 @@ def run(arguments: argparse.Namespace) -> None:
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(key.pem)
     except FileExistsError:
-        raise Conflict(f"{path} exists. Replacing a key orphans every subscription, so it is left alone.") from None
+        raise Conflict(
+            f"{path} exists. Replacing a key orphans every subscription, so it is left alone."
+        ) from None
     print(f"PUSHADMIN_WEBPUSH__KEY_FILE={path}")
     print(f"Browsers subscribe with the public key {key.public_key}")

@@ -59,7 +59,7 @@ def require_current(database: Database) -> None:
         if _revisions(connection) != [_scripts().get_current_head()] or functions.outdated(connection):
             raise ConfigurationError(
                 _wrong_version(connection)
-                or "The database's schema is missing or older than this pushadmin: run `pushadmin db upgrade`."
+                or "The database's schema is missing or older than this version: run `pushadmin db upgrade`."
             )
 
 

@@ -34,7 +34,7 @@ class Record(DeclarativeBase):
 
 class Database:
     def __init__(self, url: str, *, connections: int = 5) -> None:
-        parameters = CONNECTION_DEFAULTS | _parse(url) | {"client_encoding": "utf8"}
+        parameters: dict[str, Any] = CONNECTION_DEFAULTS | _parse(url) | {"client_encoding": "utf8"}
         self.engine = create_engine(
             "postgresql+psycopg://",
             # No prepared statements: they keep a plan made for an empty queue, and trouble PgBouncer.

@@ -11,7 +11,8 @@ from sqlalchemy import Connection, event, text
 PARTS = text("""
     WITH tables AS (
         SELECT oid, relname FROM pg_class
-        WHERE relnamespace = CASE WHEN :rehearsed THEN pg_my_temp_schema() ELSE to_regnamespace('pushadmin') END
+        WHERE relnamespace = CASE WHEN :rehearsed THEN pg_my_temp_schema()
+                                  ELSE to_regnamespace('pushadmin') END
           AND relkind IN ('r', 'p') AND relname <> 'alembic_version'
     )
     SELECT 'table', relname::text, '', '' FROM tables

@@ -48,7 +48,10 @@ def run_demo(port: int | None) -> None:
         postgres.acquire()
         simulator = stack.enter_context(Simulator(folder / "simulator", latency_ms=LATENCY_MS))
         settings = TUNING | simulator.environment()
-        settings |= {"PUSHADMIN_DATABASE_URL": postgres.url, "PUSHADMIN_SECRET_KEY": secrets.token_urlsafe(48)}
+        settings |= {
+            "PUSHADMIN_DATABASE_URL": postgres.url,
+            "PUSHADMIN_SECRET_KEY": secrets.token_urlsafe(48),
+        }
         with closing(Database(postgres.url)) as database:
             schema.upgrade(database)
             sign_ins = sample_data.fill(database, simulator)
@@ -76,7 +79,9 @@ def _listen(port: int | None) -> socket.socket:
 
 
 @contextmanager
-def _serve(listener: socket.socket, folder: Path, settings: dict[str, str]) -> Iterator[subprocess.Popen[bytes]]:
+def _serve(
+    listener: socket.socket, folder: Path, settings: dict[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
     """In a folder of its own and without the user's settings, so that no real provider is ever reached."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PUSHADMIN_")}
     server = subprocess.Popen(

@@ -95,5 +95,9 @@ def _device(number: int, chance: random.Random, browsers: Iterator[dict[str, str
     elif number % IPHONE_EVERY == 0:
         device = {"provider": "apns", "platform": "ios", "token": (HEX_MARKERS[marker] + noise)[:64]}
     else:
-        device = {"provider": "fcm", "platform": "android", "token": f"{noise[:22]}:APA91b{marker}{noise[22:]}"}
+        device = {
+            "provider": "fcm",
+            "platform": "android",
+            "token": f"{noise[:22]}:APA91b{marker}{noise[22:]}",
+        }
     return device | {"recipient_id": _id(number), "fingerprint": fingerprint(device["token"])}

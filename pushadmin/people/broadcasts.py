@@ -27,14 +27,20 @@ FIX_EXPIRY = text("""
 LEAVE_OUT = text("""
     INSERT INTO pushadmin.membership (message_id, recipient_id)
     SELECT :id, listed COLLATE "C" FROM (
-        SELECT unnest(CAST(:ids AS text[])) EXCEPT SELECT * FROM pushadmin._deleted_among(CAST(:ids AS text[]))
+        SELECT unnest(CAST(:ids AS text[]))
+        EXCEPT SELECT * FROM pushadmin._deleted_among(CAST(:ids AS text[]))
     ) living (listed) ORDER BY 2
     ON CONFLICT DO NOTHING
 """)
 
 
 def enqueue(
-    session: Session, *, exclude: Sequence[str] | None, kind: str | None, lane: str | None, **arguments: Any
+    session: Session,
+    *,
+    exclude: Sequence[str] | None = None,
+    kind: str | None = None,
+    lane: str | None = None,
+    **arguments: Any,
 ) -> int:
     """Only notes the work: workers do the fan-out."""
     if kind not in (None, "marketing"):

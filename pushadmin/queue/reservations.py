@@ -1,4 +1,4 @@
-"""Cooldowns and frequency caps. Both are "at most so many in so long", kept by one row a person and message."""
+"""Cooldowns and frequency caps: "at most so many in so long", kept by one row a person and message."""
 
 import json
 from collections import defaultdict
@@ -10,6 +10,9 @@ from sqlalchemy.orm import Session
 
 from pushadmin.queue.claim import Claimed
 from pushadmin.queue.terms import Cause
+
+# So that a limit which is lengthened later still counts the last month.
+LEAST_KEPT_SECONDS = 31 * 24 * 3600
 
 # Not the recipient's own lock, which workers share: two of them must not count the same person at once.
 CONTESTED = text("""
@@ -23,9 +26,11 @@ MADE = text("""
       AND at > statement_timestamp() - make_interval(secs => :seconds)
 """)
 MAKE = text("""
-    INSERT INTO pushadmin.reservation (recipient_id, scope, message_id, at)
-    SELECT r ->> 0, r ->> 1, (r ->> 2)::bigint, statement_timestamp() FROM jsonb_array_elements(:rows) AS r
-    ON CONFLICT (recipient_id, scope, message_id) DO UPDATE SET at = excluded.at
+    INSERT INTO pushadmin.reservation (recipient_id, scope, message_id, at, kept_until)
+    SELECT r ->> 0, r ->> 1, (r ->> 2)::bigint, statement_timestamp(),
+           statement_timestamp() + make_interval(secs => :kept_seconds)
+    FROM jsonb_array_elements(:rows) AS r
+    ON CONFLICT (recipient_id, scope, message_id) DO UPDATE SET at = excluded.at, kept_until = excluded.kept_until
 """)
 
 
@@ -67,7 +72,9 @@ def reserve(session: Session, wanted: Sequence[tuple[Claimed, Sequence[Limit]]])
                 ages[person, limit.scope][message_id] = 0
                 rows.add((person, limit.scope, message_id))
     if rows:
-        session.execute(MAKE, {"rows": json.dumps(sorted(rows))})
+        session.execute(
+            MAKE, {"rows": json.dumps(sorted(rows)), "kept_seconds": max(longest, LEAST_KEPT_SECONDS)}
+        )
     return refusals
 
 

@@ -1,6 +1,6 @@
 """Forgetting, in bounded steps. Each returns whether it removed anything."""
 
-from sqlalchemy import text
+from sqlalchemy import TextClause, text
 from sqlalchemy.orm import Session
 
 from pushadmin.settings import Tuning
@@ -34,13 +34,21 @@ LOCK_RESTING = text(f"""
 RETIRE = text(f"UPDATE pushadmin.message m SET key = NULL WHERE id = ANY(:ids) AND {AT_REST}")
 
 RETIRED = text("SELECT id FROM pushadmin.message WHERE key IS NULL AND NOT emptied ORDER BY id LIMIT :limit")
-DELETE_MEMBERSHIPS = text("""
-    WITH deleted AS (
-        DELETE FROM pushadmin.membership WHERE ctid = ANY(ARRAY(
-            SELECT ctid FROM pushadmin.membership WHERE message_id = ANY(:ids) LIMIT :limit
-        )) RETURNING true
-    ) SELECT count(*) FROM deleted
-""")
+
+
+def _deleting(table: str, rows: str) -> TextClause:
+    return text(f"""
+        WITH deleted AS (
+            DELETE FROM pushadmin.{table} WHERE ctid = ANY(ARRAY(
+                SELECT ctid FROM pushadmin.{table} t WHERE {rows} LIMIT {ROWS_PER_STEP} FOR UPDATE SKIP LOCKED
+            )) RETURNING true
+        ) SELECT count(*) FROM deleted
+    """)
+
+
+OF_RETIRED = [
+    _deleting(table, "message_id = ANY(:ids)") for table in ("membership", "opening", "message_source")
+]
 # A campaign's message and totals stay for good.
 DELETE_EMPTIED = text("""
     WITH kept AS (
@@ -51,14 +59,20 @@ DELETE_EMPTIED = text("""
     DELETE FROM pushadmin.message_total WHERE message_id = ANY(ARRAY(SELECT id FROM deleted))
 """)
 
-DELETE_HOURS = text("""
-    DELETE FROM pushadmin.hourly_total
-    WHERE hour = (SELECT min(hour) FROM pushadmin.hourly_total) AND hour < now() - make_interval(days => :days)
-    RETURNING true
-""")
-DELETE_HOLDS = text(
-    "DELETE FROM pushadmin.hold WHERE next_trial_at < now() - interval '1 day' RETURNING true"
+DELETE_HOURS = _deleting("hourly_total", "hour < now() - make_interval(days => :days)")
+# It stays for as long as any message names it: one scheduled for next year must still be cancelled.
+DELETE_CANCELLED_SOURCES = _deleting(
+    "cancelled_source",
+    """cancelled_at < now() - make_interval(days => :days)
+       AND NOT EXISTS (SELECT FROM pushadmin.message_source WHERE source = t.source)""",
 )
+SPENT = [
+    _deleting("reservation", "kept_until < now()"),
+    _deleting("hold", "next_trial_at < now() - interval '1 day'"),
+    _deleting("heartbeat", "seen_at < now() - interval '1 day'"),
+    _deleting("allowance", "greatest(counted_at, slow_until) < now() - interval '1 day'"),
+    _deleting("pause", "until < now()"),
+]
 ONE_AT_A_TIME = text("SELECT pg_try_advisory_xact_lock(hashtextextended('pushadmin.retention', 0))")
 
 
@@ -73,7 +87,8 @@ def forget(session: Session, tuning: Tuning) -> bool:
             _retire_keys(session, key_days),
             _empty_retired_messages(session),
             session.scalar(DELETE_HOURS, {"days": tuning.hourly_retention_days}),
-            session.scalar(DELETE_HOLDS),
+            session.scalar(DELETE_CANCELLED_SOURCES, {"days": key_days}),
+            *map(session.scalar, SPENT),
         ]
     )
 
@@ -88,6 +103,6 @@ def _retire_keys(session: Session, days: int) -> bool:
 
 def _empty_retired_messages(session: Session) -> bool:
     ids = list(session.scalars(RETIRED, {"limit": MESSAGES_PER_STEP}))
-    if ids and session.scalar(DELETE_MEMBERSHIPS, {"ids": ids, "limit": ROWS_PER_STEP}) < ROWS_PER_STEP:
+    if ids and all(session.scalar(rows, {"ids": ids}) < ROWS_PER_STEP for rows in OF_RETIRED):
         session.execute(DELETE_EMPTIED, {"ids": ids})
     return bool(ids)

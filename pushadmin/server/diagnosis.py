@@ -50,7 +50,10 @@ def _database(settings: Settings) -> Iterator[tuple[str, Finding]]:
     if alive:
         yield "workers", Finding("ok", f"{alive} alive.")
     else:
-        yield "workers", Finding("warning", "None is alive.", "Start `pushadmin serve` or `pushadmin worker`.")
+        yield (
+            "workers",
+            Finding("warning", "None is alive.", "Start `pushadmin serve` or `pushadmin worker`."),
+        )
 
 
 def _providers(settings: Settings) -> Iterator[tuple[str, Finding]]:

@@ -49,7 +49,9 @@ def add_account(session: Session, *, email: str, role: Role | str, password: str
             field="password",
         )
     values = {"email": email, "role": str(role), "password_hash": _hasher.hash(_as_typed_anywhere(password))}
-    account = session.scalar(insert(Account).values(values).on_conflict_do_nothing().returning(Account))
+    account = session.scalars(
+        insert(Account).values(values).on_conflict_do_nothing().returning(Account)
+    ).first()
     if account is None:
         raise Conflict(f"{email} has an account already.")
     audit.record(session, actor, "account.add", email, role=str(role))

@@ -43,7 +43,7 @@ class Chores:
         more = True
         while more and not self._deadline.passed():
             steps = sweep.end_cancelled, sweep.end_expired, sweep.close_drained_messages, tallies.fold
-            more = any([self._take_turn(step) for step in (*steps, refusal_runs.follow_up)])
+            more = self._take_turns(*steps, refusal_runs.follow_up)
             self._take_turn(lifecycle.finish_done, on_indexes=False)
 
     def forget(self) -> None:
@@ -52,8 +52,11 @@ class Chores:
             partial(retention.forget, tuning=tuning),
             partial(device_findings.remove_long_disabled, days=tuning.disabled_device_retention_days),
         ]
-        while any([self._take_turn(step) for step in steps]):
+        while self._take_turns(*steps):
             pass
+
+    def _take_turns(self, *steps: Step) -> bool:
+        return sum(map(self._take_turn, steps)) > 0
 
     def _take_turn(self, step: Step, *, on_indexes: bool = True) -> bool:
         """Repeats a step for a while, so that a long chore does not starve the others."""

@@ -1,4 +1,4 @@
-"""Turning cleared deliveries into jobs: a route for each device, within the free slots and the rate limits."""
+"""Turning cleared deliveries into jobs: a route for each device, within the free slots and rate limits."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence

@@ -109,7 +109,8 @@ class Gatekeeper:
         for gate in {route.gate, route.provider_gate}:
             del self._failures[gate]
             # Only a trial lifts a hold: any other send began before it was placed.
-            if send.trial and self._held.pop(gate, None):
+            if send.trial and gate in self._held:
+                del self._held[gate]
                 log.info("%s works again, and its deliveries go on.", gate)
                 self._unpublished[gate, route.provider.credential_id] = None
 

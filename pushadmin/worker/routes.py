@@ -92,7 +92,7 @@ class Routes:
 
 
 def burst_seconds(tuning: Tuning) -> float:
-    """A bucket has to hold what builds up between two polls, or a paced message would fall short of its rate."""
+    """A bucket must hold what builds up between two polls, or a paced message falls short of its rate."""
     return max(0.5, 2.5 * tuning.poll_seconds)
 
 

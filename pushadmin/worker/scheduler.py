@@ -14,6 +14,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from pushadmin.database.opening import database_url
 from pushadmin.database.session import UNAVAILABLE, Database
 from pushadmin.people import device_policy
+from pushadmin.people.imports import jobs as imports
 from pushadmin.providers.registry import build_providers
 from pushadmin.queue import heartbeats
 from pushadmin.settings import Settings
@@ -27,9 +28,10 @@ log = logging.getLogger("pushadmin.worker")
 
 LAUNCH_SECONDS = 1
 CLEAN_UP_SECONDS = 2
+IMPORT_SECONDS = 2
 FORGET_SECONDS = 600
 # One for each job, and one for the allowance that the drain takes.
-CONNECTIONS = 7
+CONNECTIONS = 8
 
 
 def check_settings(settings: Settings) -> None:
@@ -64,6 +66,7 @@ class Worker:
         self._every(LAUNCH_SECONDS, "Launching campaigns", chores.launch)
         self._every(CLEAN_UP_SECONDS, "Cleaning up", chores.clean_up)
         self._every(FORGET_SECONDS, "Removing old records", chores.forget)
+        self._every(IMPORT_SECONDS, "Importing", self._run_imports)
         self._every(heartbeats.BEAT_SECONDS, "The heartbeat", self._beat)
         self._scheduler.start()
 
@@ -94,6 +97,9 @@ class Worker:
 
     def _run_drain(self) -> None:
         self.processed.update(self._drain.run(self._deadline))
+
+    def _run_imports(self) -> None:
+        imports.work(self._database, self._settings, self._deadline.passed)
 
     def _beat(self) -> None:
         error, at = self._trouble.latest or (None, None)

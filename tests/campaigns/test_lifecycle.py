@@ -175,4 +175,6 @@ def test_each_state_allows_only_its_own_moves(database, sql):
                 with pytest.raises(Conflict):
                     run(database, doing(action, campaign_id))
             entry = {"action": f"campaign.{action}", "id": str(campaign_id)}
-            assert sql.count("audit_entry WHERE action = :action AND subject = :id", **entry) == (action in moves)
+            assert sql.count("audit_entry WHERE action = :action AND subject = :id", **entry) == (
+                action in moves
+            )

@@ -67,7 +67,9 @@ def test_no_change_is_made_without_the_csrf_token(app, admin, stranger):
     for method, path in staff_routes(app):
         if method != "GET":
             assert "That form is out of date" in words(admin.open(path, method=method)), path
-    assert stranger.post("/login", data={"email": "admin@example.com", "password": PASSWORD}).status_code == 400
+    assert (
+        stranger.post("/login", data={"email": "admin@example.com", "password": PASSWORD}).status_code == 400
+    )
 
 
 def test_the_menu_offers_only_what_the_role_may_use(marketer, support):

@@ -13,7 +13,14 @@ NEXT_YEAR = NEXT_WEEK.year + 1
 
 
 def compose(visitor, **fields):
-    form = {"key": uuid4(), "title": "Sale", "body": "Today", "when": "now", "timezone": "UTC", "lifetime": 24}
+    form = {
+        "key": uuid4(),
+        "title": "Sale",
+        "body": "Today",
+        "when": "now",
+        "timezone": "UTC",
+        "lifetime": 24,
+    }
     return visitor.submit("/campaigns/new", **form | fields)
 
 
@@ -22,7 +29,9 @@ def last_sunday(month):
     return f"{end - timedelta(days=end.isoweekday() % 7):%Y-%m-%d}"
 
 
-def test_the_button_counts_those_who_will_be_sent_it_and_a_second_click_finds_the_first(marketer, database, sql):
+def test_the_button_counts_those_who_will_be_sent_it_and_a_second_click_finds_the_first(
+    marketer, database, sql
+):
     factories.add_people(database, 1200)
     factories.add_person(database, "ann", "a", opted_out=True)
     factories.add_person(database, "no-device")
@@ -44,7 +53,9 @@ def test_with_nobody_to_send_to_there_is_no_button(marketer):
 
 def test_a_scheduled_time_is_in_its_own_zone_and_shown_in_the_viewers_too(marketer, sql):
     marketer.set_cookie("pushadmin_zone", "Asia/Dubai")
-    review = compose(marketer, when="later", wall_time=f"{NEXT_YEAR}-07-04T10:00", timezone="Europe/Amsterdam")
+    review = compose(
+        marketer, when="later", wall_time=f"{NEXT_YEAR}-07-04T10:00", timezone="Europe/Amsterdam"
+    )
     assert f"10:00 CEST (Europe/Amsterdam) 4 Jul {NEXT_YEAR}, 12:00 UTC+04 where you are" in words(review)
     assert "Scheduled" in words(marketer.submit("/campaigns/1/send", version=1))
     assert sql.one("SELECT send_at FROM pushadmin.campaign") == datetime(NEXT_YEAR, 7, 4, 8, tzinfo=UTC)

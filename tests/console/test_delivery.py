@@ -26,7 +26,7 @@ def test_everyone_sees_who_paused_delivery_and_why(admin, marketer):
 
     admin.submit("/delivery/resume")
     assert "Delivery is paused" not in marketer.read("/campaigns/new")
-    assert "Paused delivery Reason: Wrong prices" in admin.read("/audit")
+    assert "Paused delivery everything Reason: Wrong prices" in admin.read("/audit")
 
 
 def test_an_overlong_reason_pauses_nothing(admin, sql):

@@ -35,7 +35,9 @@ def test_the_security_policy_allows_only_our_own_files(admin):
 
 
 def test_no_template_has_inline_script_or_style_or_loads_from_elsewhere():
-    forbidden = re.compile(r"""<style|\sstyle=|\son[a-z]+=["']|hx-on|<script(?![^>]*\ssrc=)|src="(https?:)?//""")
+    forbidden = re.compile(
+        r"""<style|\sstyle=|\son[a-z]+=["']|hx-on|<script(?![^>]*\ssrc=)|src="(https?:)?//"""
+    )
     templates = list(resources.folder("templates").rglob("*.html"))
     assert templates
     assert [path.name for path in templates if forbidden.search(path.read_text())] == []

@@ -1,6 +1,7 @@
 """The console through Flask's test client, with one account for each role."""
 
 import re
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from html import unescape
 from pathlib import Path
@@ -18,6 +19,7 @@ from pushadmin.staff.accounts import Account
 from tests.support import factories
 
 PASSWORD = "a sample password"
+NEXT_WEEK = datetime.now(UTC).replace(tzinfo=None, second=0, microsecond=0) + timedelta(days=7)
 # Declared, and never loaded: the console sends nothing itself.
 DECLARED = Settings(fcm=FcmSettings(project_id="sample", service_account_file=Path("unused.json")))
 

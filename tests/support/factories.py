@@ -86,6 +86,10 @@ def settle_steps(database, steps):
         return settle.settle(session, steps)
 
 
+def hex_token(number):
+    return f"{number:064x}"
+
+
 def progress(database, message_id):
     with database.transaction() as session:
         return tallies.progress(session, [message_id])[message_id]

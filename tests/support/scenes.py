@@ -1,6 +1,6 @@
 """Sample data that gives every screen something to show."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from pushadmin.campaigns import lifecycle, reports
 from pushadmin.people import refusal_runs
@@ -9,9 +9,8 @@ from pushadmin.queue import claim, holds, settle
 from pushadmin.queue.settle import Outcome, Step
 from pushadmin.queue.terms import Result
 from tests.support import factories
-from tests.support.console import add_campaign, add_draft
+from tests.support.console import NEXT_WEEK, add_campaign, add_draft
 
-NEXT_WEEK = datetime.now(UTC).replace(tzinfo=None, second=0, microsecond=0) + timedelta(days=7)
 APPLE = "default/apns/production"
 
 

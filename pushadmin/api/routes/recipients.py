@@ -128,7 +128,7 @@ def update_recipient(id: str, changes: Changes) -> Recipient:
 def update_recipients(body: ChangesOfMany) -> Updated:
     """Update many people
 
-    Each entry is applied or refused alone. If no answer comes, some may have been applied: repeat the request.
+    Each entry is applied or refused alone. If no answer comes, some may have been applied: repeat it.
     """
     changes = [one.named() for one in body.recipients]
     refused = updates.update_many(context.transaction, changes, source=access.key().actor)

@@ -1,6 +1,6 @@
 """Registering a device, which a backend and the device itself do alike."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -36,6 +36,6 @@ def register(recipient_id: str, device: NewDevice) -> Registered:
     hosts = webpush.allowed_hosts if webpush else WebpushSettings.model_fields["allowed_hosts"].default
     # The SQL function checks the same, except that the key is a point on the curve.
     tokens.check_token(device.provider, Target(device.token, p256dh=device.p256dh, auth=device.auth), hosts)
-    arguments = dict(device) | {"token": device.token.strip()}
+    arguments: dict[str, Any] = dict(device) | {"token": device.token.strip()}
     with context.transaction() as session:
         return Registered(fingerprint=pushadmin.register_device(session, recipient_id, **arguments))

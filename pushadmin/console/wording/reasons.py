@@ -46,6 +46,8 @@ CLAUSES: dict[str, str] = {
     Cause.RECIPIENT_DELETED: "they had been deleted",
     Cause.SOURCE_CANCELLED: "the app withdrew the thing that it was about",
     Cause.COOLDOWN: "they had been sent one like it too recently",
+    Cause.CAPPED: "they had been sent as much marketing as the frequency cap allows",
+    Cause.QUIET_HOURS: "it was quiet hours where they are",
     Cause.APP_RULE: "the app's own rule left them out",
     Cause.RULE_FAILED: "the app's own rule failed to answer",
 }

@@ -29,7 +29,7 @@ BUSY_WAIT = timedelta(seconds=1)
 SIFT_TIME_PER_ROW = timedelta(microseconds=50)
 
 _CONTENDED = (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected)
-_REMOVED_BY = {
+_REMOVED_BY: dict[Step, list[tuple[str, ...]]] = {
     Step.CLEAR: [("import_row",), ("import_problem",)],
     Step.REWIND: [("import_problem", "compared")],
     Step.PURGE: [("import_chunk",), ("import_row",)],

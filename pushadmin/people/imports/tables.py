@@ -115,7 +115,8 @@ def _lines(text: io.TextIOWrapper) -> Iterator[str]:
             yield line.replace("\0", " ")
     except UnicodeError:
         raise ChoiceNeeded(
-            f"The file is not {text.encoding.upper().removesuffix('-SIG')} text. Save it as “CSV UTF-8” or xlsx, "
+            f"The file is not {text.encoding.upper().removesuffix('-SIG')} text. "
+            "Save it as “CSV UTF-8” or xlsx, "
             "or choose its encoding: Excel’s plain CSV is cp1252 in Western Europe and cp1251 in Russia.",
             field="encoding",
         ) from None
