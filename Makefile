@@ -25,8 +25,8 @@ lint: .venv
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-bench: .venv/.installed .venv-peers
-	exec .venv/bin/python -m benchmarks.fcm_rate $(ARGS)
+bench: .venv .venv-peers
+	exec .venv/bin/python -m benchmarks $(ARGS)
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

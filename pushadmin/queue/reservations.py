@@ -30,7 +30,8 @@ MAKE = text("""
     SELECT r ->> 0, r ->> 1, (r ->> 2)::bigint, statement_timestamp(),
            statement_timestamp() + make_interval(secs => :kept_seconds)
     FROM jsonb_array_elements(:rows) AS r
-    ON CONFLICT (recipient_id, scope, message_id) DO UPDATE SET at = excluded.at, kept_until = excluded.kept_until
+    ON CONFLICT (recipient_id, scope, message_id) DO UPDATE SET at = excluded.at,
+        kept_until = excluded.kept_until
 """)
 
 

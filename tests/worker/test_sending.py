@@ -91,7 +91,8 @@ def test_a_request_that_is_never_answered_is_retried_and_holds_up_nobody(databas
 def test_a_message_whose_life_passed_with_no_worker_expires(database, sql, simulator, worker):
     message = enqueue(database, [add_person(database, "ann", "token-a")], lifetime=timedelta(minutes=10))
     sql(
-        "UPDATE pushadmin.delivery SET due_at = due_at - '2 h'::interval, expires_at = expires_at - '2 h'::interval"
+        "UPDATE pushadmin.delivery SET due_at = due_at - :ago, expires_at = expires_at - :ago",
+        ago=timedelta(hours=2),
     )
     worker.work()
     assert progress(database, message).reasons == {("expired", "not_reached"): 1}

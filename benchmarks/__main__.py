@@ -1,0 +1,34 @@
+"""`python -m benchmarks [NAME …] [--scale 0.1]`. It needs Linux, and the machine to itself."""
+
+import argparse
+import os
+import platform
+
+from benchmarks import rates, report
+
+BENCHMARKS = {
+    "fcm": rates.fcm,
+    "apns": rates.apns,
+    "webpush": rates.webpush,
+    "queue": rates.queue,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--scale", type=float, default=1, help="a share of the full sizes, for a quick look")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - BENCHMARKS.keys():
+        parser.error(f"no such benchmark: {', '.join(unknown)}")
+    for name in [name for name in os.environ if name.startswith("PUSHADMIN_") or name == "DATABASE_URL"]:
+        del os.environ[name]
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    for name in arguments.names or BENCHMARKS:
+        print(name, flush=True)
+        BENCHMARKS[name](arguments.scale)
+    print("", *report.verdicts, sep="\n")
+
+
+if __name__ == "__main__":
+    main()
