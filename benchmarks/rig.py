@@ -24,12 +24,12 @@ from tests.support.worker import Process, tuning_variables
 LATENCY_MS = 50
 UNLIMITED = {f"{name}_rate_per_minute": 6_000_000 for name in ("fcm", "apns", "rustore", "webpush")}
 TOKENS = {
-    "fcm": "left(md5(id), 22) || ':APA91b' || repeat(translate(md5(id), 'de', 'DE'), 4)",
+    "fcm": "upper(left(md5(id), 22)) || chr(58) || 'APA91b' || upper(repeat(md5(id), 4))",
     "apns": "encode(sha256(id::bytea), 'hex')",
 }
 PEOPLE = """
     INSERT INTO pushadmin.recipient (id, locale, timezone, attributes)
-    SELECT :prefix || '-' || to_char(n, 'FM0000000'), (ARRAY['en', 'pt-BR', 'de'])[1 + n % 3], 'Europe/London',
+    SELECT :prefix || '-' || to_char(n, 'FM0000000'), (ARRAY['en', 'pt-BR', 'de'])[1 + n % 3], 'UTC',
            jsonb_build_object('first_name', 'Name' || n, 'email', n || '@example.com', 'orders', n % 20)
     FROM generate_series(1, :count) n
 """

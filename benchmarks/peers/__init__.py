@@ -15,7 +15,7 @@ SCRIPTS = {
 
 
 def run(peer, simulator, count, mode, timeout=1800, database_url=""):
-    """`mode` is `send_each` or `send_each_async` for firebase-admin, and a concurrency or batch size otherwise."""
+    """`mode` is `send_each` or `send_each_async` for firebase-admin, or a concurrency or batch size."""
     # The simulator's settings are the whole environment, so that no real credential or proxy comes along.
     finished = subprocess.run(
         [PYTHON, FOLDER / SCRIPTS[peer], str(count), str(mode)],
