@@ -18,7 +18,7 @@ POINT_BYTES = 65
 
 HEX = re.compile(r"[0-9a-fA-F]+")
 USUAL_APNS_LENGTH = 64
-FCM_MARK = re.compile(r"(^|:)APA91b")
+FCM_MARK = ":APA91b"
 HOST = r"[a-z0-9-]+(?:\.[a-z0-9-]+)*"
 # Narrower than a URL, so that no parser can find another host in it: no user info, backslash or fragment.
 ENDPOINT = re.compile(
@@ -51,7 +51,7 @@ def could_be(provider_name: str, target: Target) -> bool:
         return is_hex
     if provider_name == "fcm":
         return not (is_hex and len(token) >= USUAL_APNS_LENGTH)
-    return provider_name == "rustore" and not FCM_MARK.search(token)
+    return provider_name == "rustore" and FCM_MARK not in f":{token}"
 
 
 def check_token(provider_name: str | None, target: Target, allowed_hosts: Iterable[str]) -> None:

@@ -19,34 +19,30 @@ BUSY_RECIPIENTS = text("""
 
 # The lease is in each WHERE, and all else hangs on what those return: a worker that stalled and lost its
 # lease writes nothing, and neither does a repeat of a settle whose commit went unanswered.
+# Each row looks its step up by its id. A join was quadratic in the batch on some statistics.
 SETTLE = text("""
-    WITH step AS (
-        SELECT * FROM jsonb_to_recordset(:steps) AS s (
-            id bigint, lease_id uuid, outcomes jsonb,
-            event text, reason text, provider text, platform text,
-            attempted boolean, delay float8, parked_for text, devices_done text[],
-            accepted_by text, accepted_on text
-        )
-    ), ended AS (
-        DELETE FROM pushadmin.delivery d USING step s
-        WHERE d.id = ANY(CAST(:ended_ids AS bigint[])) AND d.id = s.id AND d.lease_id = s.lease_id
-        RETURNING d.id, d.message_id, d.recipient_id, s.outcomes, s.event, s.reason, s.provider, s.platform
+    WITH ended AS (
+        DELETE FROM pushadmin.delivery
+        WHERE id = ANY(CAST(:ended_ids AS bigint[]))
+          AND lease_id = (CAST(:steps AS jsonb) -> id::text ->> 0)::uuid
+        RETURNING id, message_id, recipient_id, CAST(:steps AS jsonb) -> id::text AS step
     ), kept AS (
         UPDATE pushadmin.delivery d
-        SET lease_id = NULL,
-            due_at = CASE WHEN s.parked_for IS NULL THEN now() + make_interval(secs => s.delay)
-                          ELSE 'infinity' END,
-            parked_for = s.parked_for,
-            parked_at = CASE WHEN s.parked_for IS NOT NULL THEN now() END,
-            attempts = d.attempts + s.attempted::int,
-            recoveries = CASE WHEN s.attempted THEN 0 ELSE d.recoveries END,
-            devices_done = s.devices_done,
-            accepted_by = s.accepted_by,
-            accepted_on = s.accepted_on,
-            waits_for = coalesce(s.reason, d.waits_for)
-        FROM step s
-        WHERE d.id = ANY(CAST(:kept_ids AS bigint[])) AND d.id = s.id AND d.lease_id = s.lease_id
-        RETURNING d.id, d.message_id, d.recipient_id, s.outcomes, s.event, s.reason, s.provider, s.platform
+        SET (lease_id, due_at, parked_for, parked_at, attempts, recoveries,
+             devices_done, accepted_by, accepted_on, waits_for) = (
+            SELECT NULL::uuid,
+                   CASE WHEN w.pile IS NULL THEN now() + make_interval(secs => w.seconds) ELSE 'infinity' END,
+                   w.pile, CASE WHEN w.pile IS NOT NULL THEN now() END,
+                   d.attempts + w.attempted::int, CASE WHEN w.attempted THEN 0 ELSE d.recoveries END,
+                   w.devices_done, w.accepted_by, w.accepted_on, coalesce(w.reason, d.waits_for)
+            FROM jsonb_to_record(CAST(:steps AS jsonb) -> d.id::text -> 6) AS w (
+                reason text, seconds float8, attempted boolean, pile text,
+                devices_done text[], accepted_by text, accepted_on text
+            )
+        )
+        WHERE id = ANY(CAST(:kept_ids AS bigint[]))
+          AND lease_id = (CAST(:steps AS jsonb) -> id::text ->> 0)::uuid
+        RETURNING id, message_id, recipient_id, CAST(:steps AS jsonb) -> id::text AS step
     ), settled AS (
         SELECT * FROM ended UNION ALL SELECT * FROM kept
     ), recorded AS (
@@ -55,11 +51,11 @@ SETTLE = text("""
             provider_message_id, changes
         )
         SELECT message_id, recipient_id, o ->> 0, o ->> 1, o ->> 2, o ->> 3, o ->> 4, o ->> 5, o ->> 6
-        FROM settled, jsonb_array_elements(outcomes) AS o
+        FROM settled, jsonb_array_elements(step -> 1) AS o
     ), tallied AS (
         INSERT INTO pushadmin.tally (message_id, event, reason, provider, platform, people)
-        SELECT message_id, event, reason, coalesce(provider, ''), coalesce(platform, ''), count(*)
-        FROM settled WHERE event IS NOT NULL GROUP BY 1, 2, 3, 4, 5
+        SELECT message_id, step ->> 2, step ->> 3, coalesce(step ->> 4, ''), coalesce(step ->> 5, ''), count(*)
+        FROM settled WHERE step ->> 2 IS NOT NULL GROUP BY 1, 2, 3, 4, 5
     )
     SELECT json_agg(id) FROM settled
 """)
@@ -102,7 +98,10 @@ class Step:
         if self.delivery.accepted_by:
             accepted = Result.ACCEPTED
             return Outcome(accepted, accepted, None, self.delivery.accepted_by, self.delivery.accepted_on)
-        return next((outcome for outcome in self.outcomes if outcome.result == Result.ACCEPTED), None)
+        for outcome in self.outcomes:
+            if outcome.result == Result.ACCEPTED:
+                return outcome
+        return None
 
     @property
     def ending(self) -> Outcome:
@@ -132,42 +131,38 @@ def settle(session: Session, steps: Sequence[Step]) -> set[int]:
     if not steps:
         return set()
     values = {
-        "steps": json.dumps([_keeping(step, step.wait) if step.wait else _ending(step) for step in steps]),
+        "steps": json.dumps({step.delivery.id: _as_array(step) for step in steps}, separators=(",", ":")),
         "ended_ids": _array(step.delivery.id for step in steps if not step.wait),
         "kept_ids": _array(step.delivery.id for step in steps if step.wait),
     }
     return set(session.scalar(SETTLE, values) or ())
 
 
-def _ending(step: Step) -> dict[str, Any]:
-    ending = step.ending
-    return {
-        "id": step.delivery.id,
-        "lease_id": step.delivery.lease_id,
-        "outcomes": step.outcomes,
-        "event": ending.result,
-        "reason": ending.reason,
-        "provider": ending.provider,
-        "platform": ending.platform,
-    }
-
-
-def _keeping(step: Step, wait: Wait) -> dict[str, Any]:
+def _as_array(step: Step) -> tuple[Any, ...]:
+    """The lease and the outcomes; the tally's event, reason, provider and platform; and any wait."""
+    delivery, wait = step.delivery, step.wait
+    if wait is None:
+        ending = step.ending
+        return (
+            delivery.lease_id,
+            step.outcomes,
+            ending.result,
+            ending.reason,
+            ending.provider,
+            ending.platform,
+        )
     acceptance = step.acceptance
-    return {
-        "id": step.delivery.id,
-        "lease_id": step.delivery.lease_id,
-        "outcomes": step.outcomes,
-        "event": "retried" if wait.attempted else None,
+    kept = {
         "reason": wait.reason,
-        "provider": wait.provider,
+        "seconds": wait.seconds,
         "attempted": wait.attempted,
-        "delay": wait.seconds,
-        "parked_for": wait.pile and str(wait.pile),
-        "devices_done": step.delivery.devices_done + [outcome.fingerprint for outcome in step.outcomes],
+        "pile": wait.pile and str(wait.pile),
+        "devices_done": delivery.devices_done + [outcome.fingerprint for outcome in step.outcomes],
         "accepted_by": acceptance and acceptance.provider,
         "accepted_on": acceptance and acceptance.platform,
     }
+    event = "retried" if wait.attempted else None
+    return delivery.lease_id, step.outcomes, event, wait.reason, wait.provider, None, kept
 
 
 def _array(ids: Iterable[int]) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pushadmin.people.eligibility import ActiveDevice
 from pushadmin.providers.contract import Provider, Target
-from pushadmin.providers.tokens import could_be
+from pushadmin.providers.tokens import FCM_MARK, could_be
 from pushadmin.queue.allowance import Quota
 from pushadmin.queue.gates import Gate
 from pushadmin.settings import PROVIDERS, Tuning
@@ -57,6 +57,9 @@ class Routes:
     def of(self, device: ActiveDevice) -> Candidates:
         target, label = Target(device.token, device.platform, device.environment), device.provider
         if label in ("apns", "webpush"):
+            names = [label]
+        elif label == "fcm" and FCM_MARK in device.token:
+            # Nearly every token of a blast, so it is spared the patterns.
             names = [label]
         else:
             names = [name for name in PROVIDERS if name == label or could_be(name, target)]

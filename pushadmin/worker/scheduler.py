@@ -1,5 +1,6 @@
 """A process's worker: the drain and the chores, as APScheduler jobs. What is due is always a row."""
 
+import gc
 import logging
 import time
 from collections import Counter
@@ -30,6 +31,7 @@ LAUNCH_SECONDS = 1
 CLEAN_UP_SECONDS = 2
 IMPORT_SECONDS = 2
 FORGET_SECONDS = 600
+YOUNG_OBJECTS = 100_000
 # One for each job, and one for the allowance that the drain takes.
 CONNECTIONS = 8
 
@@ -61,6 +63,9 @@ class Worker:
     def start(self) -> None:
         # A job that outlasts its period is how a long drain looks, and APScheduler would warn each time.
         logging.getLogger("apscheduler").setLevel(logging.ERROR)
+        # Sends in flight outlive the youngest generation, and so would set off full collections all the time.
+        gc.freeze()
+        gc.set_threshold(YOUNG_OBJECTS)
         chores = Chores(self._database, self._settings.tuning, self._deadline, self._trouble)
         self._every(self._settings.tuning.poll_seconds, "Draining the queue", self._run_drain)
         self._every(LAUNCH_SECONDS, "Launching campaigns", chores.launch)

@@ -21,7 +21,7 @@ class Sender:
         self._wake_at = wake_at
         self._finished: deque[Job] = deque()
         self._worth_collecting = threading.Event()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[int, asyncio.Task[None]] = {}
         self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="pushadmin-sender", daemon=True)
         self._thread.start()
@@ -47,14 +47,15 @@ class Sender:
             self._loop.close()
 
     def _start(self, jobs: Sequence[Job]) -> None:
-        self._tasks.update(self._loop.create_task(self._run(job)) for job in jobs)
+        for job in jobs:
+            self._tasks[id(job)] = self._loop.create_task(self._run(job))
 
     async def _run(self, job: Job) -> None:
         if len(job.sends) == 1:
             await job.attempt(job.sends[0])
         else:
             await asyncio.gather(*map(job.attempt, job.sends))
-        self._tasks.discard(asyncio.current_task())
+        del self._tasks[id(job)]
         self._finished.append(job)
         if len(self._finished) == self._wake_at or not self._tasks:
             self._worth_collecting.set()
