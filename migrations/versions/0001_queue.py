@@ -55,6 +55,7 @@ def upgrade() -> None:
             lifetime interval,
             cooldown interval,
             campaign_id bigint,
+            wording jsonb,  -- Liquid templates by language; only ever a campaign's
             per_minute integer CHECK (per_minute > 0),  -- people, over all workers; in the bulk lane
             created_at timestamptz NOT NULL DEFAULT now(),
             paused_at timestamptz,
@@ -116,6 +117,7 @@ def upgrade() -> None:
         CREATE TABLE pushadmin.fan_out (
             message_id bigint PRIMARY KEY,
             expected bigint NOT NULL,
+            plan jsonb NOT NULL,  -- who is chosen, and when each is due
             after_recipient_id text COLLATE "C" NOT NULL DEFAULT ''
         );
 
@@ -168,6 +170,9 @@ def upgrade() -> None:
             changes text  -- what was done to the content to make it fit, separated by spaces
         ) WITH ({ROLLING});
         CREATE INDEX outcome_of_recipient ON pushadmin.outcome (recipient_id, message_id);
+        -- Leaves out acceptances, which are most rows, and which a walk of the members soon finds.
+        CREATE INDEX outcome_of_message ON pushadmin.outcome (message_id, result, recipient_id)
+            WHERE result <> 'accepted';
 
         CREATE TABLE pushadmin.tally (
             id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -203,19 +208,43 @@ def upgrade() -> None:
             PRIMARY KEY (hour, app, category, provider, event)
         ) WITH (fillfactor = 80, {ROLLING});
 
-        CREATE TABLE pushadmin.backlog (
+        CREATE TABLE pushadmin.grand_total (
             app text NOT NULL,
+            kind text NOT NULL,
             lane text NOT NULL,
+            provider text NOT NULL,
+            event text NOT NULL,
             people bigint NOT NULL,
-            PRIMARY KEY (app, lane)
-        );
+            PRIMARY KEY (app, kind, lane, provider, event)
+        ) WITH (fillfactor = 20);
+
+        -- These two count in steps of ten seconds.
+        CREATE TABLE pushadmin.recent_total (
+            at timestamptz NOT NULL,
+            app text NOT NULL,
+            provider text NOT NULL,
+            event text NOT NULL,
+            people bigint NOT NULL,
+            PRIMARY KEY (at, app, provider, event)
+        ) WITH (fillfactor = 80, {ROLLING});
+
+        CREATE TABLE pushadmin.campaign_total (
+            campaign_id bigint NOT NULL,
+            at timestamptz NOT NULL,
+            event text NOT NULL,
+            people bigint NOT NULL,
+            PRIMARY KEY (campaign_id, at, event)
+        ) WITH (fillfactor = 90);
 
         CREATE TABLE pushadmin.pause (
             scope text PRIMARY KEY DEFAULT 'everything',
             reason text NOT NULL,
             paused_by text NOT NULL,
             paused_at timestamptz NOT NULL DEFAULT now(),
-            until timestamptz NOT NULL DEFAULT 'infinity'
+            until timestamptz NOT NULL DEFAULT 'infinity',
+            expired_before bigint NOT NULL,  -- the grand total when it began
+            discarding_since timestamptz,  -- it ends when what waited then has been discarded
+            discarded_to bigint NOT NULL DEFAULT 0  -- a delivery's id
         );
 
         CREATE TABLE pushadmin.hold (

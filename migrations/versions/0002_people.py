@@ -19,6 +19,28 @@ def upgrade() -> None:
             created_at timestamptz NOT NULL DEFAULT now()
         );
 
+        -- For support's search. It holds every attribute, so that choosing another needs no rebuild.
+        CREATE INDEX recipient_by_attribute ON pushadmin.recipient
+            USING gin ((translate(lower(attributes::text), ' -()', '')::jsonb) jsonb_path_ops)
+            WHERE attributes <> '{}';
+
+        CREATE TABLE pushadmin.audience (
+            id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+            name text NOT NULL UNIQUE,
+            rule jsonb,  -- a segment's; a list has members
+            listed bigint,
+            version integer NOT NULL DEFAULT 1,
+            saved_by text NOT NULL,
+            saved_at timestamptz NOT NULL DEFAULT now()
+        );
+
+        CREATE TABLE pushadmin.audience_member (
+            audience_id bigint NOT NULL,
+            recipient_id text COLLATE "C" NOT NULL,
+            PRIMARY KEY (audience_id, recipient_id)
+        );
+        CREATE INDEX audience_member_of_recipient ON pushadmin.audience_member (recipient_id);
+
         CREATE TABLE pushadmin.consent_change (
             id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
             recipient_id text COLLATE "C" NOT NULL,

@@ -34,8 +34,4 @@ def upgrade() -> None:
             reason text
         );
         CREATE INDEX device_event_of_recipient ON pushadmin.device_event (recipient_id);
-
-        -- For taking a deleted person's id out of the log.
-        CREATE INDEX audit_entry_about_person ON pushadmin.audit_entry (subject)
-            WHERE action LIKE 'person.%' OR action LIKE 'device.%';
     """)

@@ -1,24 +1,40 @@
-"""Writing a campaign. Only a draft can be edited."""
+"""Writing a campaign. Saving one that awaits approval makes it a draft again."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime, timedelta
-from uuid import UUID
+from typing import Self
+from uuid import UUID, uuid4
 
-from sqlalchemy import func, select
+from sqlalchemy import func, or_, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from pushadmin.campaigns import schedule
-from pushadmin.campaigns.records import Campaign, State
+from pushadmin.campaigns import records, schedule, targeting, templates
+from pushadmin.campaigns.records import EDITABLE, Campaign, State
+from pushadmin.campaigns.templates import RenderingFailed
+from pushadmin.campaigns.wording import DEFAULT, Wording, Words, sources_of
 from pushadmin.errors import Conflict, InvalidInput
+from pushadmin.people import categories
+from pushadmin.people.categories import Category
 from pushadmin.providers.content import check_content
 from pushadmin.providers.contract import Content
-from pushadmin.queue.messages import DEFAULT_CATEGORY, DEFAULT_LIFETIME
+from pushadmin.queue.messages import DEFAULT_CATEGORY, DEFAULT_LIFETIME, LONGEST_LIFETIME
 from pushadmin.settings import DEFAULT_APP, Settings
 from pushadmin.staff import audit
 
 FURTHEST_YEARS_AHEAD = 5
+MOST_TRANSLATIONS = 50
+FASTEST_THROTTLE = 10_000_000
 ANY_PUSH_ID = "0" * 32
+# It passes for a word, a number and part of a link.
+ANY_VALUE = "1"
+
+
+class EditedMeanwhile(Conflict):
+    def __init__(self, theirs: Campaign) -> None:
+        super().__init__(f"{theirs.edited_by} saved this campaign while you were editing it.")
+        self.version, self.title, self.body = theirs.version, theirs.title, theirs.body
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,40 +45,127 @@ class Draft:
     category: str = DEFAULT_CATEGORY
     link: str | None = None
     image: str | None = None
+    data: Mapping[str, str] = field(default_factory=dict)
+    translations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    audience_id: int | None = None
+    excluded_ids: list[int] = field(default_factory=list)
+    retry_of: int | None = None
     wall_time: datetime | None = None  # None: as soon as it is confirmed
     timezone: str = "UTC"
-    lifetime: timedelta = DEFAULT_LIFETIME
+    local_time: bool = False
+    lifetime: timedelta | None = None  # None: its category's
+    per_minute: int | None = None
+
+    @classmethod
+    def of(cls, campaign: Campaign) -> Self:
+        return cls(**{one.name: getattr(campaign, one.name) for one in fields(cls)})
+
+    def wording(self) -> Wording:
+        """A mistake names its field as `title`, or in a translation as `pt:title`."""
+        sources = sources_of(self.title, self.body, self.link, self.translations)
+        for language, texts in sources.items():
+            for part, source in texts.items():
+                try:
+                    if "\0" in source:
+                        raise InvalidInput("The text holds a null character, which cannot be sent.")
+                    templates.parse(source)
+                except InvalidInput as error:
+                    raise InvalidInput(str(error), field=_field(language, part)) from None
+        return Wording(sources)
+
+    def content(self, words: Words) -> Content:
+        return Content(ANY_PUSH_ID, words.title, words.body, self.category, words.link or None, self.image, self.data)
 
 
-def save(session: Session, key: UUID, draft: Draft, *, settings: Settings, actor: str) -> Campaign:
-    """Creates the draft with this key, or replaces what it says."""
-    _check_content(draft, settings)
-    values = asdict(draft) | {"send_at": _send_at(session, draft)}
+def save(
+    session: Session,
+    key: UUID,
+    draft: Draft,
+    *,
+    settings: Settings,
+    actor: str,
+    version: int = 0,
+    form: UUID | None = None,
+) -> Campaign:
+    """Creates the draft with this key, or replaces the `version` that the editor began from.
+
+    What the same `form` saved may be replaced too: that is a double click, or the Back button.
+    """
+    check(draft, settings)
+    targeting.selection_of(session, draft)
+    values = asdict(draft) | {
+        "send_at": _send_at(session, draft),
+        "lifetime": draft.lifetime or _usual_lifetime(session, draft.category),
+        "state": State.DRAFT,
+        "edited_by": actor,
+        "edited_in": form or uuid4(),
+    }
+    unchanged = or_(Campaign.version == version, Campaign.edited_in == values["edited_in"])
     campaign: Campaign | None = session.scalar(
         insert(Campaign)
-        .values(key=key, state=State.DRAFT, version=1, created_by=actor, **values)
+        .values(key=key, version=1, created_by=actor, **values)
         .on_conflict_do_update(
             index_elements=[Campaign.key],
-            set_=values | {"version": Campaign.version + 1},
-            where=Campaign.state == State.DRAFT,
+            set_=values | {"version": Campaign.version + 1, "selection": None, "submitted_by": None},
+            where=Campaign.state.in_(EDITABLE) & unchanged,
         )
         .returning(Campaign),
         execution_options={"populate_existing": True},
     )
     if campaign is None:
+        theirs = with_key(session, key)
+        if theirs and theirs.state in EDITABLE:
+            raise EditedMeanwhile(theirs)
         raise Conflict("This campaign has been sent or scheduled already, so it was not changed.")
     audit.record(session, actor, "campaign.save", str(campaign.id), title=campaign.title)
     return campaign
 
 
-def _check_content(draft: Draft, settings: Settings) -> None:
+def with_key(session: Session, key: UUID) -> Campaign | None:
+    return session.scalar(select(Campaign).where(Campaign.key == key))
+
+
+def copy(session: Session, campaign_id: int, *, as_retry: bool, settings: Settings, actor: str) -> Campaign:
+    original = records.get(session, campaign_id)
+    draft = replace(Draft.of(original), wall_time=None, local_time=False, retry_of=None)
+    if as_retry:
+        if original.state not in records.ENDED:
+            raise Conflict("Failures can be retried once the campaign has ended.")
+        draft = replace(draft, audience_id=None, retry_of=original.id)
+    return save(session, uuid4(), draft, settings=settings, actor=actor)
+
+
+def check(draft: Draft, settings: Settings) -> None:
     if draft.app not in settings.all_apps:
         raise InvalidInput("Choose one of the apps that are set up.", field="app")
-    for field in ("title", "body"):
-        if "\0" in getattr(draft, field):
-            raise InvalidInput("The text holds a null character, which cannot be sent.", field=field)
-    content = Content(ANY_PUSH_ID, draft.title, draft.body, draft.category, draft.link, draft.image)
-    check_content(content, settings.all_apps[draft.app])
+    categories.check_name(draft.category)
+    if len(draft.translations) > MOST_TRANSLATIONS:
+        raise InvalidInput(f"A campaign has at most {MOST_TRANSLATIONS} translations.")
+    if "\0" in "".join([*draft.data, *draft.data.values()]):
+        raise InvalidInput("The data holds a null character, which cannot be sent.", field="data")
+    if draft.per_minute is not None and not 0 < draft.per_minute <= FASTEST_THROTTLE:
+        raise InvalidInput(f"Type a number from 1 to {FASTEST_THROTTLE:,}, or nothing.", field="per_minute")
+    if draft.lifetime is not None and not timedelta() < draft.lifetime <= LONGEST_LIFETIME:
+        raise InvalidInput("Choose a time from the list.", field="lifetime")
+    wording = draft.wording()
+    for language in wording.sources:
+        try:
+            words = wording.words_for(language, dict.fromkeys(wording.attributes, ANY_VALUE))
+        except RenderingFailed:
+            # Other values may do better. The preview says so, and a campaign that keeps failing pauses.
+            words = Words(ANY_VALUE, ANY_VALUE, "") if not wording.is_plain else Words("", "", "")
+        try:
+            check_content(draft.content(words), settings.all_apps[draft.app])
+        except InvalidInput as error:
+            raise InvalidInput(str(error), field=_field(language, error.field or "body")) from None
+
+
+def _field(language: str, part: str) -> str:
+    return f"{language}:{part}" if language != DEFAULT and part in ("title", "body") else part
+
+
+def _usual_lifetime(session: Session, name: str) -> timedelta:
+    return session.scalar(select(Category.lifetime).where(Category.name == name)) or DEFAULT_LIFETIME
 
 
 def _send_at(session: Session, draft: Draft) -> datetime | None:
@@ -76,8 +179,7 @@ def _send_at(session: Session, draft: Draft) -> datetime | None:
         raise InvalidInput(
             f"That is over {FURTHEST_YEARS_AHEAD} years from now. Check the year.", field="wall_time"
         )
-    if draft.wall_time.year < now.year - 1 or schedule.instant(draft.wall_time, draft.timezone) <= now:
-        raise InvalidInput(
-            f"That time has passed in {draft.timezone}. Choose a later one, or send now.", field="wall_time"
-        )
+    zone, place = (schedule.LAST_ZONE, "every zone") if draft.local_time else (draft.timezone, draft.timezone)
+    if draft.wall_time.year < now.year - 1 or schedule.instant(draft.wall_time, zone) <= now:
+        raise InvalidInput(f"That time has passed in {place}. Choose a later one, or send now.", field="wall_time")
     return schedule.instant(draft.wall_time, draft.timezone)

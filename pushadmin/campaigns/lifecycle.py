@@ -1,26 +1,22 @@
-"""A campaign's state machine. A move has the state that it expects in its WHERE, so a race has one winner."""
+"""What staff do to a campaign. Each move locks it and checks its state, so a race has one winner."""
 
-from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session
 
-from pushadmin.campaigns import records, reports
+from pushadmin.campaigns import launching, records, reports, schedule, targeting, watching
 from pushadmin.campaigns.records import Campaign, State
 from pushadmin.errors import Conflict, InvalidInput
-from pushadmin.people import everyone
+from pushadmin.people import reach
+from pushadmin.people.reach import Reach
+from pushadmin.people.selection import now_in
 from pushadmin.queue import messages
-from pushadmin.queue.messages import NewMessage
-from pushadmin.staff import audit
-
-FINISH_STEP = 100
-WORKER = "worker"
 
 
 class Action(StrEnum):
     SEND = "send"
+    APPROVE = "approve"
+    WITHDRAW = "withdraw"
     DISCARD = "discard"
     UNSCHEDULE = "unschedule"
     PAUSE = "pause"
@@ -30,13 +26,14 @@ class Action(StrEnum):
 
 VALID_FROM = {
     Action.SEND: (State.DRAFT,),
+    Action.APPROVE: (State.AWAITING_APPROVAL,),
+    Action.WITHDRAW: (State.AWAITING_APPROVAL,),
     Action.DISCARD: (State.DRAFT,),
     Action.UNSCHEDULE: (State.SCHEDULED,),
     Action.PAUSE: (State.SENDING,),
     Action.RESUME: (State.PAUSED,),
     Action.CANCEL: (State.SCHEDULED, State.SENDING, State.PAUSED),
 }
-RUNNING = (State.SENDING, State.PAUSED)
 
 
 def valid_actions(campaign: Campaign) -> set[Action]:
@@ -44,136 +41,102 @@ def valid_actions(campaign: Campaign) -> set[Action]:
 
 
 def send(session: Session, campaign_id: int, *, version: int, actor: str) -> bool:
-    """Launches or schedules the version that was reviewed. False if that has been done already."""
-    campaign = _try_move(
-        session, campaign_id, Action.SEND, Campaign.version == version, state=State.SCHEDULED
-    )
-    if campaign is None:
-        current = records.get(session, campaign_id)
-        if current.version != version:
-            raise Conflict("The campaign has changed since you reviewed it, so your click sent nothing.")
+    """Launches, schedules or submits the version that was reviewed. False if that has been done already."""
+    campaign = _reviewed(session, campaign_id, version)
+    if campaign.state != State.DRAFT:
         return False
-    now = _now(session)
-    if campaign.send_at is None:
-        _launch(session, campaign, now)
-        _audit(session, actor, "send", campaign)
-    elif campaign.send_at <= now:
-        raise InvalidInput("The time that you chose has passed. Choose another, or send it now.")
-    else:
-        time = f"{campaign.wall_time:%Y-%m-%d %H:%M} {campaign.timezone}"
-        _audit(session, actor, "schedule", campaign, time=time)
+    if campaign.wall_time:
+        zone = schedule.LAST_ZONE if campaign.local_time else campaign.timezone
+        if schedule.instant(campaign.wall_time, zone) <= now_in(session):
+            raise InvalidInput("The time that you chose has passed. Choose another, or send it now.")
+    selection = targeting.selection_of(session, campaign)
+    campaign.selection, campaign.submitted_by = selection.model_dump(mode="json"), actor
+    counted = reach.count(session, selection, campaign.category)
+    if not launching.held_for_approval(session, campaign, counted, actor):
+        _confirm(session, campaign, counted, actor)
     return True
 
 
-def discard(session: Session, campaign_id: int, *, actor: str) -> None:
-    campaign = session.scalar(delete(Campaign).where(_valid(campaign_id, Action.DISCARD)).returning(Campaign))
-    if campaign is None:
-        raise _too_late(session, campaign_id, Action.DISCARD)
-    _audit(session, actor, Action.DISCARD, campaign)
+def approve(session: Session, campaign_id: int, *, version: int, actor: str) -> bool:
+    campaign = _reviewed(session, campaign_id, version)
+    if campaign.approved_by:
+        return False
+    _require(campaign, Action.APPROVE)
+    if actor == campaign.submitted_by:
+        raise Conflict("You asked for this approval, so somebody else has to give it.")
+    if launching.is_overdue(campaign, now_in(session)):
+        raise InvalidInput("Its time passed while it waited. Choose another, or send it now.")
+    campaign.approved_by = actor
+    records.audit(session, actor, Action.APPROVE, campaign)
+    counted = reach.count(session, targeting.selection_of(session, campaign), campaign.category)
+    _confirm(session, campaign, counted, actor)
+    return True
+
+
+def withdraw(session: Session, campaign_id: int, *, actor: str) -> None:
+    _back_to_draft(_move(session, campaign_id, Action.WITHDRAW, actor))
 
 
 def unschedule(session: Session, campaign_id: int, *, actor: str) -> None:
-    # A new version, or the review page that scheduled it could still do so again.
-    _move(session, campaign_id, Action.UNSCHEDULE, actor, state=State.DRAFT, version=Campaign.version + 1)
+    _back_to_draft(_move(session, campaign_id, Action.UNSCHEDULE, actor))
+
+
+def discard(session: Session, campaign_id: int, *, actor: str) -> None:
+    session.delete(_move(session, campaign_id, Action.DISCARD, actor))
 
 
 def pause(session: Session, campaign_id: int, *, actor: str) -> None:
-    _move(session, campaign_id, Action.PAUSE, actor, state=State.PAUSED)
-    for message_id in reports.messages_of(session, [campaign_id]):
-        messages.set_paused(session, message_id, paused=True)
+    watching.set_paused(session, _move(session, campaign_id, Action.PAUSE, actor), paused=True)
 
 
 def resume(session: Session, campaign_id: int, *, actor: str) -> None:
-    _move(session, campaign_id, Action.RESUME, actor, state=State.SENDING)
-    for message_id in reports.messages_of(session, [campaign_id]):
-        messages.set_paused(session, message_id, paused=False)
+    campaign = _move(session, campaign_id, Action.RESUME, actor)
+    if campaign.paused_for:
+        campaign.rejection_lead = watching.rejection_lead(reports.progress(session, [campaign_id])[campaign_id])
+    watching.set_paused(session, campaign, paused=False)
 
 
 def cancel(session: Session, campaign_id: int, *, actor: str) -> None:
-    _move(session, campaign_id, Action.CANCEL, actor, state=State.CANCELLED, ended_at=func.now())
+    campaign = _move(session, campaign_id, Action.CANCEL, actor)
+    campaign.state, campaign.ended_at = State.CANCELLED, now_in(session)
     for message_id in reports.messages_of(session, [campaign_id]):
         messages.cancel(session, message_id)
 
 
-def launch_due(session: Session) -> bool:
-    """Launches one campaign whose time has come. Returns whether there may be more."""
-    due = select(Campaign).where(Campaign.state == State.SCHEDULED, Campaign.send_at <= func.now())
-    campaign = session.scalar(due.order_by(Campaign.send_at).limit(1).with_for_update(skip_locked=True))
-    if campaign is None:
-        return False
-    now = _now(session)
-    if _expiry(campaign, now) > now:
-        _launch(session, campaign, now)
+def _confirm(session: Session, campaign: Campaign, counted: Reach, actor: str) -> None:
+    campaign.confirmed_at = now = now_in(session)
+    if local_time := launching.local_time_of(campaign, now):
+        campaign.send_at = min(map(local_time.in_zone, counted.zones or {None}))
+    if campaign.send_at is None or campaign.send_at <= now:
+        launching.launch(session, campaign, counted)
+        records.audit(session, actor, "send", campaign)
     else:
-        campaign.state, campaign.ended_at = State.FINISHED, now
-        _audit(session, WORKER, "miss", campaign)
-    return True
+        campaign.state = State.SCHEDULED
+        zone = "local time" if campaign.local_time else campaign.timezone
+        records.audit(session, actor, "schedule", campaign, time=f"{campaign.wall_time:%Y-%m-%d %H:%M} {zone}")
 
 
-def finish_done(session: Session) -> bool:
-    """Marks the campaigns that owe nobody anything more. Returns whether there may be more."""
-    running = list(session.scalars(select(Campaign.id).where(Campaign.state.in_(RUNNING))))
-    progress = reports.progress(session, running) if running else {}
-    done = [campaign_id for campaign_id, counts in progress.items() if counts.finished]
-    if not done:
-        return False
-    still_running = select(Campaign).where(Campaign.id.in_(done), Campaign.state.in_(RUNNING))
-    campaigns = session.scalars(still_running.limit(FINISH_STEP).with_for_update(skip_locked=True)).all()
-    for campaign in campaigns:
-        campaign.state = State.FINISHED
-        campaign.ended_at = progress[campaign.id].last_result_at or campaign.launched_at
-    return len(campaigns) == FINISH_STEP
+def _back_to_draft(campaign: Campaign) -> None:
+    # A new version, or the review page that confirmed it could still do so again.
+    campaign.state, campaign.version = State.DRAFT, campaign.version + 1
+    campaign.selection = campaign.submitted_by = campaign.approved_by = campaign.confirmed_at = None
 
 
-def _launch(session: Session, campaign: Campaign, now: datetime) -> None:
-    message = NewMessage(
-        key=f"campaign:{campaign.key}",
-        campaign_id=campaign.id,
-        app=campaign.app,
-        category=campaign.category,
-        title=campaign.title,
-        body=campaign.body,
-        link=campaign.link,
-        image=campaign.image,
-        expires_at=_expiry(campaign, now),
-    )
-    everyone.enqueue(session, message)
-    campaign.state, campaign.launched_at = State.SENDING, now
+def _reviewed(session: Session, campaign_id: int, version: int) -> Campaign:
+    campaign = records.get(session, campaign_id, lock=True)
+    if campaign.version != version:
+        raise Conflict("The campaign has changed since you reviewed it, so your click sent nothing.")
+    return campaign
 
 
-def _expiry(campaign: Campaign, now: datetime) -> datetime:
-    """Counted from when it was due, however late it is launched; in UTC, where every day has 24 hours."""
-    return (campaign.send_at or now).astimezone(UTC) + campaign.lifetime
+def _move(session: Session, campaign_id: int, action: Action, actor: str) -> Campaign:
+    campaign = records.get(session, campaign_id, lock=True)
+    _require(campaign, action)
+    records.audit(session, actor, action, campaign)
+    return campaign
 
 
-def _move(session: Session, campaign_id: int, action: Action, actor: str, **changes: Any) -> None:
-    campaign = _try_move(session, campaign_id, action, **changes)
-    if campaign is None:
-        raise _too_late(session, campaign_id, action)
-    _audit(session, actor, action, campaign)
-
-
-def _try_move(
-    session: Session, campaign_id: int, action: Action, *conditions: ColumnElement[bool], **changes: Any
-) -> Campaign | None:
-    move = update(Campaign).where(_valid(campaign_id, action), *conditions).values(changes)
-    return session.scalar(move.returning(Campaign), execution_options={"populate_existing": True})
-
-
-def _valid(campaign_id: int, action: Action) -> ColumnElement[bool]:
-    return (Campaign.id == campaign_id) & Campaign.state.in_(VALID_FROM[action])
-
-
-def _too_late(session: Session, campaign_id: int, action: Action) -> Conflict:
-    state = records.get(session, campaign_id).state
-    return Conflict(
-        f"You cannot {action} this campaign: it is {'a draft' if state == State.DRAFT else state}."
-    )
-
-
-def _audit(session: Session, actor: str, action: str, campaign: Campaign, **details: Any) -> None:
-    audit.record(session, actor, f"campaign.{action}", str(campaign.id), title=campaign.title, **details)
-
-
-def _now(session: Session) -> datetime:
-    return session.execute(select(func.now())).scalar_one()
+def _require(campaign: Campaign, action: Action) -> None:
+    if campaign.state not in VALID_FROM[action]:
+        state = "a draft" if campaign.state == State.DRAFT else campaign.state.replace("_", " ")
+        raise Conflict(f"You cannot {action} this campaign: it is {state}.")

@@ -1,20 +1,42 @@
 """How far campaigns have got. A campaign's counts are the sum of its messages'."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import select, text
+from sqlalchemy import text
 from sqlalchemy.orm import Session
 
-from pushadmin.campaigns.records import Campaign
 from pushadmin.queue import tallies
-from pushadmin.queue.tallies import Progress
+from pushadmin.queue.tallies import COUNTS, GRAND_TOTALS, Progress
 
 MESSAGES = text("SELECT id, campaign_id FROM pushadmin.message WHERE campaign_id = ANY(:campaign_ids)")
+BY_PLATFORM = text(f"""
+    SELECT coalesce(nullif(platform, ''), 'unknown'), event, sum(people)::bigint FROM {COUNTS} counts
+    WHERE message_id = ANY(ARRAY(SELECT id FROM pushadmin.message WHERE campaign_id = :id))
+      AND event NOT IN ('queued', 'retried', 'opened')
+    GROUP BY 1, 2 ORDER BY 1
+""")
+STEPS = """(
+    SELECT at, event, people FROM pushadmin.campaign_total WHERE campaign_id = :id
+    UNION ALL SELECT at, event, people FROM pushadmin.tally
+    WHERE message_id = ANY(ARRAY(SELECT id FROM pushadmin.message WHERE campaign_id = :id))
+      AND event NOT IN ('queued', 'retried')
+)"""
+RATE = text(f"""
+    WITH since AS (
+        SELECT greatest(date_bin('10 seconds', now() - interval '10 seconds', 'epoch'), :launched_at) AS at
+    )
+    SELECT sum(people)::float8 / greatest(date_part('epoch', now() - (SELECT at FROM since)), 1)
+    FROM {STEPS} steps WHERE event <> 'opened' AND at > (SELECT at FROM since) - interval '10 seconds'
+""")
+SPAN = text(f"SELECT min(at), max(at) FROM {STEPS} steps")
+TIMELINE = text(f"SELECT date_bin(:step, at, :first), event, sum(people)::bigint FROM {STEPS} steps GROUP BY 1, 2")
+TRACKS_OPENS = text(f"SELECT EXISTS (SELECT FROM {GRAND_TOTALS} totals WHERE app = :app AND event = 'opened')")
 
-
-def newest(session: Session, *, before: int | None, limit: int) -> list[Campaign]:
-    query = select(Campaign).order_by(Campaign.id.desc()).limit(limit)
-    return list(session.scalars(query if before is None else query.where(Campaign.id < before)))
+MOST_BARS = 48
+FEWEST_BARS = 12
+BAR_SECONDS = (10, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86400, 7 * 86400, 70 * 86400)
 
 
 def messages_of(session: Session, campaign_ids: Iterable[int]) -> dict[int, int]:
@@ -33,9 +55,39 @@ def progress(session: Session, campaign_ids: Iterable[int]) -> dict[int, Progres
     return {campaign_id: _sum(counts) for campaign_id, counts in parts.items()}
 
 
+def by_platform(session: Session, campaign_id: int) -> dict[str, Counter[str]]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for platform, result, people in session.execute(BY_PLATFORM, {"id": campaign_id}):
+        counts[platform][result] = people
+    return counts
+
+
+def per_second(session: Session, campaign_id: int, launched_at: datetime) -> float:
+    """People dealt with, over the last ten to twenty seconds."""
+    return float(session.scalar(RATE, {"id": campaign_id, "launched_at": launched_at}) or 0)
+
+
+def timeline(session: Session, campaign_id: int) -> dict[datetime, Counter[str]]:
+    """People by result, and opens, in even steps."""
+    first, last = session.execute(SPAN, {"id": campaign_id}).one()
+    if first is None:
+        return {}
+    seconds = next(one for one in BAR_SECONDS if (last - first).total_seconds() < one * MOST_BARS)
+    first, step = datetime.fromtimestamp(first.timestamp() // seconds * seconds, UTC), timedelta(seconds=seconds)
+    bars = {first + step * n: Counter[str]() for n in range(max((last - first) // step + 1, FEWEST_BARS))}
+    for start, event, people in session.execute(TIMELINE, {"id": campaign_id, "step": step, "first": first}):
+        bars.setdefault(start.astimezone(UTC), Counter())[event] = people
+    return bars
+
+
+def tracks_opens(session: Session, app: str) -> bool:
+    return bool(session.scalar(TRACKS_OPENS, {"app": app}))
+
+
 def _sum(parts: list[Progress]) -> Progress:
     whole = Progress(
         queued=sum(part.queued for part in parts),
+        opened=sum(part.opened for part in parts),
         retried=sum(part.retried for part in parts),
         first_result_at=min(filter(None, (part.first_result_at for part in parts)), default=None),
         last_result_at=max(filter(None, (part.last_result_at for part in parts)), default=None),

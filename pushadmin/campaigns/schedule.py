@@ -1,9 +1,14 @@
 """Turning a time on a named zone's clocks into an instant."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
+
+from pushadmin.people import local_time
+
+# Where any time on the clock comes last.
+LAST_ZONE = "Etc/GMT+12"
 
 
 class ClockChange(StrEnum):
@@ -19,8 +24,7 @@ def zone_names() -> list[str]:
 
 
 def instant(wall_time: datetime, zone: str) -> datetime:
-    """A time that the clocks skip moves on by as much as they do. One that they repeat means the first."""
-    return wall_time.replace(tzinfo=ZoneInfo(zone), fold=0).astimezone(UTC)
+    return local_time.instant(wall_time, ZoneInfo(zone))
 
 
 def clock_change(wall_time: datetime, zone: str) -> ClockChange | None:

@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 import pushadmin
 from pushadmin._calling import adapt
 from pushadmin.errors import InvalidInput, KeyConflict
-from pushadmin.people import everyone
-from pushadmin.queue import fan_out
+from pushadmin.people import fanning_out
+from pushadmin.people.selection import Selection
 
 STORED = text("""
-    SELECT app, category, kind = 'marketing' AND lane = 'bulk' AND campaign_id IS NULL AS fits,
+    SELECT app, kind = 'marketing' AND lane = 'bulk' AND campaign_id IS NULL AS fits,
            cancelled_at IS NOT NULL AS cancelled
     FROM pushadmin.message WHERE id = :id
 """)
@@ -55,7 +55,6 @@ def enqueue(
     if not stored.cancelled:
         session.execute(FIX_EXPIRY, {"id": message_id})
         session.execute(LEAVE_OUT, {"id": message_id, "ids": adapt("exclude", exclude or [])})
-        fan_out.begin(
-            session, message_id, expected=everyone.count(session, stored.app, stored.category).total
-        )
+        everyone = Selection(app=stored.app)
+        fanning_out.begin(session, message_id, everyone, expected=everyone.count(session))
     return message_id

@@ -38,6 +38,8 @@ BEGIN
     DELETE FROM pushadmin.membership t WHERE t.recipient_id = recipient_id;
     DELETE FROM pushadmin.reservation t WHERE t.recipient_id = recipient_id;
     DELETE FROM pushadmin.opening t WHERE t.recipient_id = recipient_id;
+    DELETE FROM pushadmin.audience_member t WHERE t.recipient_id = recipient_id;
+    UPDATE pushadmin.account t SET recipient_id = NULL WHERE t.recipient_id = recipient_id;
     DELETE FROM pushadmin.import_problem t WHERE t.recipient_id = recipient_id;
     DELETE FROM pushadmin.recipient t WHERE t.id = recipient_id;
     UPDATE pushadmin.audit_entry SET subject = pushadmin._deleted_alias(recipient_id), details = details - 'fingerprint'

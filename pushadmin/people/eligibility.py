@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import text
 from sqlalchemy.orm import Session
@@ -21,6 +21,10 @@ READ = text("""
         SELECT * FROM pushadmin.device WHERE recipient_id = r.id AND disabled_at IS NULL OFFSET 0
     ) d ON true
     WHERE r.id = ANY(ARRAY(SELECT json_array_elements_text(:recipient_ids) COLLATE "C"))
+""")
+READ_ATTRIBUTES = text("""
+    SELECT json_object_agg(id, json_build_array(locale, attributes)) FROM pushadmin.recipient
+    WHERE id = ANY(ARRAY(SELECT json_array_elements_text(:recipient_ids) COLLATE "C"))
 """)
 
 
@@ -57,6 +61,11 @@ def read_people(session: Session, recipient_ids: Iterable[str]) -> dict[str, Per
         if row[5] is not None:
             person.devices.append(ActiveDevice._make(row[5:]))
     return people
+
+
+def read_attributes(session: Session, recipient_ids: Iterable[str]) -> dict[str, tuple[str | None, dict[str, Any]]]:
+    """Each person's locale and attributes, which only a personalised message needs."""
+    return session.scalar(READ_ATTRIBUTES, {"recipient_ids": json.dumps(list(recipient_ids))}) or {}
 
 
 def eligible_devices(person: Person | None, message: Message) -> list[ActiveDevice] | Cause:

@@ -1,16 +1,25 @@
 """An app's quiet hours, which delay marketing, and its frequency caps, which skip it."""
 
+import json
 from datetime import UTC, datetime, time, timedelta
-from functools import lru_cache
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
+from pushadmin.errors import InvalidInput
+from pushadmin.people.local_time import known_zone
+from pushadmin.staff import audit
 from pushadmin.queue.reservations import Limit
 from pushadmin.queue.terms import Cause
 
+LONGEST_CAP_HOURS = 31 * 24
+
+SAVE = text("""
+    INSERT INTO pushadmin.marketing_limits VALUES (:app, :quiet_from, :quiet_until, :timezone, :caps)
+    ON CONFLICT (app) DO UPDATE
+    SET quiet_from = :quiet_from, quiet_until = :quiet_until, timezone = :timezone, caps = excluded.caps
+""")
 ALL = text("SELECT app, quiet_from, quiet_until, timezone, caps FROM pushadmin.marketing_limits")
 
 
@@ -52,9 +61,15 @@ def by_app(session: Session) -> dict[str, MarketingLimits]:
     }
 
 
-@lru_cache(maxsize=1024)
-def known_zone(name: str | None) -> ZoneInfo | None:
-    try:
-        return ZoneInfo(name) if name else None
-    except (KeyError, ValueError, OSError):
-        return None
+def save(session: Session, limits: MarketingLimits, *, actor: str) -> None:
+    start, end = limits.quiet_from, limits.quiet_until
+    if (start is None) != (end is None) or (start is not None and start == end):
+        raise InvalidInput("Quiet hours need a start and a different end, or neither.", field="quiet_until")
+    if known_zone(limits.timezone) is None:
+        raise InvalidInput("Choose a time zone from the list.", field="timezone")
+    if not all(0 < cap.messages <= 1000 and 0 < cap.hours <= LONGEST_CAP_HOURS for cap in limits.caps):
+        raise InvalidInput(f"A cap is 1 to 1,000 messages in 1 to {LONGEST_CAP_HOURS} hours.", field="caps")
+    session.execute(SAVE, limits._asdict() | {"caps": json.dumps(limits.caps)})
+    quiet = f"{start:%H:%M} to {end:%H:%M}" if start is not None else "none"
+    caps = ", ".join(f"{cap.messages} in {cap.hours} h" for cap in limits.caps) or "none"
+    audit.record(session, actor, "limits.save", limits.app, quiet_hours=quiet, caps=caps)

@@ -67,7 +67,19 @@ SPARE_DISABLED = text(_changing("disabled_at = NULL, flag = 'spared'", "disabled
 DISABLE_SPARED = text(_changing("disabled_at = now(), flag = NULL", "flag = 'spared'"))
 CLEAR_SPARED = text(_changing("flag = NULL, refused_by = NULL, refusal = NULL", "flag = 'spared'"))
 STEPS = {"suspect": [SPARE_DISABLED], "confirmed": [DISABLE_SPARED], "undone": [SPARE_DISABLED, CLEAR_SPARED]}
-CLOSE = text("DELETE FROM pushadmin.refusal_run WHERE route = :route AND state = :state")
+DISABLED = text("""
+    SELECT refused_by, count(*) FILTER (WHERE disabled_at > now() - interval '1 hour'),
+           count(*) FILTER (WHERE disabled_at > now() - interval '24 hours'), count(*)
+    FROM pushadmin.device WHERE disabled_at IS NOT NULL AND refused_by IS NOT NULL GROUP BY 1 ORDER BY 1
+""")
+RESTORE = text("""
+    INSERT INTO pushadmin.refusal_run AS run (route, state, lead, reason, started_at, decided_at)
+    VALUES (:route, 'undone', 0, '', now() - make_interval(hours => :hours), now())
+    ON CONFLICT (route) DO UPDATE SET state = 'undone', started_at = excluded.started_at, decided_at = now()
+""")
+CLOSE = text("""
+    DELETE FROM pushadmin.refusal_run WHERE route = :route AND state = :state AND started_at = :started_at
+""")
 
 
 class Standing(NamedTuple):
@@ -80,6 +92,13 @@ class Alert(NamedTuple):
     route: str
     reason: str
     started_at: datetime
+
+
+class Disabled(NamedTuple):
+    route: str
+    last_hour: int
+    last_day: int
+    in_all: int
 
 
 def count(session: Session, route: str, *, refused: int, accepted: int, reason: str) -> None:
@@ -108,6 +127,15 @@ def decide(session: Session, route: str, *, tokens_are_dead: bool) -> None:
     """An admin's answer to an alert. Workers carry it out, in `follow_up`."""
     if not session.scalar(DECIDE, {"route": route, "state": "confirmed" if tokens_are_dead else "undone"}):
         raise Conflict("That alert has been answered already.")
+
+
+def disabled_by_route(session: Session) -> list[Disabled]:
+    return [Disabled(*row) for row in session.execute(DISABLED)]
+
+
+def restore(session: Session, route: str, *, hours: int) -> None:
+    """Has workers give back every device that the route refused in so many hours."""
+    session.execute(RESTORE, {"route": route, "hours": hours})
 
 
 def follow_up(session: Session) -> bool:

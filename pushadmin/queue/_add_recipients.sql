@@ -1,5 +1,6 @@
 -- Owes the message to those of the recipients who are new to it, and returns how many they are.
--- `due_at`, if given, has a time for each recipient; otherwise the message's own applies.
+-- `due_at`, if given, has a time for each recipient; otherwise the message's own applies. A person's own time
+-- starts their lifetime even if it has passed, so that a late fan-out does not lengthen it.
 CREATE OR REPLACE FUNCTION pushadmin._add_recipients(
     message_id bigint, recipients text[], due_at timestamptz[] DEFAULT NULL
 ) RETURNS bigint
@@ -23,7 +24,7 @@ BEGIN
     END IF;
 
     WITH listed AS (
-        SELECT l.recipient_id COLLATE "C" AS recipient_id,
+        SELECT l.recipient_id COLLATE "C" AS recipient_id, min(l.at) AS own_time,
                greatest(coalesce(min(l.at), message.send_at), statement_timestamp()) AS send_at
         FROM unnest(recipients, due_at) AS l (recipient_id, at)
         GROUP BY 1
@@ -38,7 +39,7 @@ BEGIN
         INSERT INTO pushadmin.delivery AS d (message_id, recipient_id, lane, due_at, expires_at)
         SELECT message_id, l.recipient_id, message.lane,
                l.send_at + (row_number() OVER (ORDER BY l.recipient_id) - 1) * interval '1 microsecond',
-               least(message.expires_at, l.send_at + message.lifetime)
+               least(message.expires_at, coalesce(l.own_time, l.send_at) + message.lifetime)
         FROM joined j JOIN listed l ON l.recipient_id = j.recipient_id
         RETURNING d.due_at
     )

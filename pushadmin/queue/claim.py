@@ -32,7 +32,7 @@ class Claimed(NamedTuple):
     recipient_free: bool
 
 
-def _leasing(candidates: str) -> TextClause:
+def leasing(candidates: str) -> TextClause:
     # A delivery that has been recovered before gets a longer lease, by a random amount. That parts one
     # that kills workers from the rest of its batch, which would otherwise be given up along with it.
     return text(f"""
@@ -55,43 +55,43 @@ def _leasing(candidates: str) -> TextClause:
 NOT_PAUSED = "NOT EXISTS (SELECT FROM pushadmin.pause WHERE scope = 'everything' AND until > now())"
 NOT_IN_FLIGHT = "(lease_id IS NULL OR due_at <= now())"
 
-HIGH = _leasing(f"{NOT_PAUSED} AND lane = 'high' AND due_at <= now() ORDER BY due_at")
-BULK = _leasing(f"""
+HIGH = leasing(f"{NOT_PAUSED} AND lane = 'high' AND due_at <= now() ORDER BY due_at")
+BULK = leasing(f"""
     {NOT_PAUSED} AND message_id = :message_id
     AND due_at BETWEEN coalesce(CAST(:cursor AS timestamptz), '-infinity') AND now() ORDER BY due_at
 """)
-PARKED = _leasing(f"{NOT_PAUSED} AND parked_for = :pile AND lane = :lane ORDER BY parked_at")
-EXPIRED = _leasing(f"expires_at <= now() AND {NOT_IN_FLIGHT} ORDER BY expires_at")
-OF_MESSAGE = _leasing(f"message_id = :message_id AND {NOT_IN_FLIGHT} ORDER BY due_at")
+PARKED = leasing(f"{NOT_PAUSED} AND parked_for = :pile AND lane = :lane ORDER BY parked_at")
+EXPIRED = leasing(f"expires_at <= now() AND {NOT_IN_FLIGHT} ORDER BY expires_at")
+OF_MESSAGE = leasing(f"message_id = :message_id AND {NOT_IN_FLIGHT} ORDER BY due_at")
 
 
 def high(session: Session, limit: int, lease_seconds: float) -> list[Claimed]:
     """Has no cursor, because callers commit late and their rows would land behind it."""
-    return _claim(session, HIGH, limit, lease_seconds)[0]
+    return take(session, HIGH, limit, lease_seconds)[0]
 
 
 def bulk(
     session: Session, limit: int, lease_seconds: float, *, message_id: int, cursor: datetime | None
 ) -> tuple[list[Claimed], datetime | None]:
     """Also returns the next cursor, which skips the dead rows that an old snapshot keeps in the index."""
-    claimed, reached = _claim(session, BULK, limit, lease_seconds, message_id=message_id, cursor=cursor)
+    claimed, reached = take(session, BULK, limit, lease_seconds, message_id=message_id, cursor=cursor)
     return claimed, reached or cursor
 
 
 def parked(session: Session, limit: int, lease_seconds: float, *, pile: Pile, lane: str) -> list[Claimed]:
-    return _claim(session, PARKED, limit, lease_seconds, pile=str(pile), lane=lane)[0]
+    return take(session, PARKED, limit, lease_seconds, pile=str(pile), lane=lane)[0]
 
 
 def expired(session: Session) -> list[Claimed]:
     """To be settled in the same transaction, as are those of `of_message`."""
-    return _claim(session, EXPIRED, LARGEST_BATCH, 0)[0]
+    return take(session, EXPIRED, LARGEST_BATCH, 0)[0]
 
 
 def of_message(session: Session, message_id: int) -> list[Claimed]:
-    return _claim(session, OF_MESSAGE, LARGEST_BATCH, 0, message_id=message_id)[0]
+    return take(session, OF_MESSAGE, LARGEST_BATCH, 0, message_id=message_id)[0]
 
 
-def _claim(
+def take(
     session: Session, statement: TextClause, limit: int, lease_seconds: float, **values: Any
 ) -> tuple[list[Claimed], datetime | None]:
     values |= {"limit": min(limit, LARGEST_BATCH), "lease_id": uuid4().hex, "lease_seconds": lease_seconds}

@@ -1,18 +1,18 @@
-"""How far each message to everyone has got, so that any worker can take the next step."""
+"""How far each message to an audience has got, so that any worker can take the next step."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 BEGIN = text("""
-    INSERT INTO pushadmin.fan_out (message_id, expected) VALUES (:message_id, :expected)
+    INSERT INTO pushadmin.fan_out (message_id, expected, plan) VALUES (:message_id, :expected, :plan)
     ON CONFLICT DO NOTHING
 """)
 UNFINISHED = text("SELECT message_id FROM pushadmin.fan_out ORDER BY message_id")
 # The timeout is for the step's later inserts: a caller's open transaction may be adding the same person.
 CLAIM = text("""
-    SELECT m.app, f.after_recipient_id, m.cancelled_at IS NOT NULL, set_config('lock_timeout', '200ms', true)
+    SELECT f.plan, f.after_recipient_id, m.cancelled_at IS NOT NULL, set_config('lock_timeout', '200ms', true)
     FROM pushadmin.fan_out f JOIN pushadmin.message m ON m.id = f.message_id
     WHERE f.message_id = :message_id
     FOR UPDATE OF f SKIP LOCKED
@@ -22,13 +22,13 @@ FINISH = text("DELETE FROM pushadmin.fan_out WHERE message_id = :message_id")
 
 
 class Position(NamedTuple):
-    app: str
+    plan: dict[str, Any]
     after_recipient_id: str
     cancelled: bool
 
 
-def begin(session: Session, message_id: int, *, expected: int) -> None:
-    session.execute(BEGIN, {"message_id": message_id, "expected": expected})
+def begin(session: Session, message_id: int, *, expected: int, plan: str) -> None:
+    session.execute(BEGIN, {"message_id": message_id, "expected": expected, "plan": plan})
 
 
 def unfinished(session: Session) -> list[int]:

@@ -15,7 +15,7 @@ HISTORY = text("""
         UNION SELECT message_id FROM pushadmin.delivery WHERE recipient_id = :recipient_id
         ORDER BY 1 DESC LIMIT :limit
     )
-    SELECT m.id, m.app, m.key, m.kind, m.category, m.title, m.campaign_id, m.send_at,
+    SELECT m.id, m.app, m.key, m.kind, m.category, m.title, m.body, m.campaign_id, m.send_at,
            d.id IS NOT NULL, d.lease_id IS NOT NULL AND d.due_at > now(), m.paused_at IS NOT NULL,
            CASE WHEN d.due_at > now() AND d.lease_id IS NULL AND d.parked_for IS NULL THEN d.due_at END,
            d.expires_at, d.attempts, d.waits_for,
@@ -56,6 +56,7 @@ class Entry:
     kind: str
     category: str
     title: str
+    body: str
     campaign_id: int | None
     send_at: datetime
     waiting: Waiting | None = None
@@ -66,9 +67,9 @@ def history(session: Session, recipient_id: str, *, limit: int = 50) -> list[Ent
     """Newest message first."""
     entries: dict[int, Entry] = {}
     for row in session.execute(HISTORY, {"recipient_id": recipient_id, "limit": limit}):
-        entry = entries.setdefault(row[0], Entry(*row[:8]))
-        if row[8]:
-            entry.waiting = Waiting(*row[9:15])
+        entry = entries.setdefault(row[0], Entry(*row[:9]))
+        if row[9]:
+            entry.waiting = Waiting(*row[10:16])
         if row.result:
-            entry.outcomes.append(RecordedOutcome(*row[15:]))
+            entry.outcomes.append(RecordedOutcome(*row[16:]))
     return list(entries.values())

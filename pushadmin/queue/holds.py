@@ -28,6 +28,7 @@ BEGIN_TRIAL = text("""
     RETURNING true
 """)
 LIFT = text("DELETE FROM pushadmin.hold WHERE gate = :gate AND credential_id = :credential_id")
+RELEASE = text("DELETE FROM pushadmin.hold WHERE gate = :gate RETURNING true")
 ALL = text("""
     SELECT gate, credential_id, reason, held_at, next_trial_at, next_trial_at <= now(),
            next_trial_at > now() - interval '2 minutes'
@@ -60,6 +61,11 @@ def begin_trial(session: Session, gate: str, credential_id: str, *, first_gap: f
 
 def lift(session: Session, gate: str, credential_id: str) -> None:
     session.execute(LIFT, {"gate": gate, "credential_id": credential_id})
+
+
+def release(session: Session, gate: str) -> bool:
+    """For every credential. If the fault is still there, workers hold it again."""
+    return bool(session.scalar(RELEASE, {"gate": gate}))
 
 
 def all_holds(session: Session) -> list[Hold]:

@@ -16,6 +16,7 @@ from pushadmin.settings import DEFAULT_APP
 
 DEFAULT_CATEGORY = "general"
 DEFAULT_LIFETIME = timedelta(hours=24)
+LONGEST_LIFETIME = timedelta(days=366)
 LARGEST_HIGH_LANE_AUDIENCE = 100
 LONGEST_NAME = 200  # a key, a category or a recipient's id, in characters
 KEY_CONFLICT = "PA001"
@@ -34,12 +35,13 @@ SOURCE_CANCELLED = """(
 ) IS NOT NULL"""
 READ = text(f"""
     SELECT m.id, app, key, push_id, kind, lane, category, title, body, link, image, data, options, silent,
-           cooldown, c.channel, coalesce(c.opt_in, false),
+           wording, cooldown, c.channel, coalesce(c.opt_in, false),
            paused_at IS NOT NULL, cancelled_at IS NOT NULL, {SOURCE_CANCELLED}, now()
     FROM pushadmin.message m LEFT JOIN pushadmin.category c ON c.name = m.category
     WHERE m.id = ANY(CAST(:message_ids AS bigint[]))
 """)
 SET_THROTTLE = text("UPDATE pushadmin.message SET per_minute = :per_minute WHERE id = :message_id")
+SET_WORDING = text("UPDATE pushadmin.message SET wording = :wording WHERE id = :message_id")
 SET_PAUSED = text("""
     UPDATE pushadmin.message SET paused_at = CASE WHEN :paused THEN now() END WHERE id = :message_id
 """)
@@ -86,6 +88,7 @@ class Message(NamedTuple):
     data: dict[str, str]
     options: dict[str, Any]
     silent: bool
+    wording: dict[str, dict[str, str]] | None
     cooldown: timedelta | None
     channel: str | None  # its category's
     opt_in: bool  # its category's
@@ -149,6 +152,11 @@ def set_paused(session: Session, message_id: int, *, paused: bool) -> None:
 
 def set_throttle(session: Session, message_id: int, *, per_minute: int | None) -> None:
     session.execute(SET_THROTTLE, {"message_id": message_id, "per_minute": per_minute})
+
+
+def set_wording(session: Session, message_id: int, wording: Mapping[str, Mapping[str, str]]) -> None:
+    """In the transaction that creates it. No other text is ever evaluated."""
+    session.execute(SET_WORDING, {"message_id": message_id, "wording": json.dumps(wording)})
 
 
 def cancel(session: Session, message_id: int) -> None:

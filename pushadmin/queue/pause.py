@@ -8,6 +8,7 @@ from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from pushadmin.errors import InvalidInput
+from pushadmin.queue.tallies import GRAND_TOTALS
 from pushadmin.settings import PROVIDERS
 from pushadmin.settings.apps import APP_NAME
 
@@ -16,17 +17,24 @@ MARKETING = "marketing"
 SCOPE = re.compile(f"{EVERYTHING}|{MARKETING}|provider:({'|'.join(PROVIDERS)})|app:{APP_NAME}")
 LONGEST_REASON = 300
 
-PAUSE = text("""
-    INSERT INTO pushadmin.pause AS pause (scope, reason, paused_by, until)
-    VALUES (:scope, :reason, :paused_by, coalesce(CAST(:until AS timestamptz), 'infinity'))
+# A provider's pause has no count of its own: a delivery expires as a whole.
+EXPIRED = f"""(
+    SELECT coalesce(sum(people), 0)::bigint FROM {GRAND_TOTALS} totals
+    WHERE event = 'expired' AND (:scope IN ('everything', kind, 'app:' || app) OR :scope ^@ 'provider:')
+)"""
+PAUSE = text(f"""
+    INSERT INTO pushadmin.pause AS pause (scope, reason, paused_by, until, expired_before)
+    VALUES (:scope, :reason, :paused_by, coalesce(CAST(:until AS timestamptz), 'infinity'), {EXPIRED})
     ON CONFLICT (scope) DO UPDATE
-    SET reason = excluded.reason, paused_by = excluded.paused_by, paused_at = now(), until = excluded.until
+    SET reason = excluded.reason, paused_by = excluded.paused_by, paused_at = now(), until = excluded.until,
+        expired_before = excluded.expired_before
     WHERE pause.until <= now()
     RETURNING true
 """)
 RESUME = text("DELETE FROM pushadmin.pause WHERE scope = :scope RETURNING until > now()")
+EXPIRED_SINCE = text(f"SELECT {EXPIRED} - expired_before FROM pushadmin.pause WHERE scope = :scope")
 IN_FORCE = text("""
-    SELECT reason, paused_by, paused_at, scope, nullif(until, 'infinity')
+    SELECT reason, paused_by, paused_at, scope, nullif(until, 'infinity'), discarding_since IS NOT NULL
     FROM pushadmin.pause WHERE until > now() ORDER BY paused_at
 """)
 
@@ -37,6 +45,7 @@ class Pause(NamedTuple):
     paused_at: datetime
     scope: str
     until: datetime | None
+    discarding: bool
 
 
 def of_provider(name: str) -> str:
@@ -67,6 +76,10 @@ def resume(session: Session, scope: str = EVERYTHING) -> bool:
 
 def in_force(session: Session) -> list[Pause]:
     return [Pause(*row) for row in session.execute(IN_FORCE)]
+
+
+def expired_during(session: Session, scope: str) -> int:
+    return int(session.scalar(EXPIRED_SINCE, {"scope": scope}) or 0)
 
 
 def current(session: Session) -> Pause | None:

@@ -72,6 +72,7 @@ SPENT = [
     _deleting("heartbeat", "seen_at < now() - interval '1 day'"),
     _deleting("allowance", "greatest(counted_at, slow_until) < now() - interval '1 day'"),
     _deleting("pause", "until < now()"),
+    _deleting("recent_total", "at < now() - interval '1 hour'"),
 ]
 ONE_AT_A_TIME = text("SELECT pg_try_advisory_xact_lock(hashtextextended('pushadmin.retention', 0))")
 

@@ -54,7 +54,8 @@ SETTLE = text("""
         FROM settled, jsonb_array_elements(step -> 1) AS o
     ), tallied AS (
         INSERT INTO pushadmin.tally (message_id, event, reason, provider, platform, people)
-        SELECT message_id, step ->> 2, step ->> 3, coalesce(step ->> 4, ''), coalesce(step ->> 5, ''), count(*)
+        SELECT message_id, step ->> 2, step ->> 3,
+               coalesce(step ->> 4, ''), coalesce(step ->> 5, ''), count(*)
         FROM settled WHERE step ->> 2 IS NOT NULL GROUP BY 1, 2, 3, 4, 5
     )
     SELECT json_agg(id) FROM settled

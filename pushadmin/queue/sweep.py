@@ -30,12 +30,12 @@ CLOSE = text("""
 
 def end_expired(session: Session) -> bool:
     """Expiry is absolute: it also reaches what is paused, parked, or has no provider."""
-    return _end(session, claim.expired(session), settle.expire)
+    return end_all(session, claim.expired(session), settle.expire)
 
 
 def end_cancelled(session: Session) -> bool:
     return any(
-        _end(session, claim.of_message(session, message_id), cancel if itself else cancel_for_source)
+        end_all(session, claim.of_message(session, message_id), cancel if itself else cancel_for_source)
         for message_id, itself in session.execute(CANCELLED).all()
     )
 
@@ -52,7 +52,7 @@ def cancel_for_source(delivery: Claimed) -> settle.Step:
     return settle.end(delivery, Result.CANCELLED, Cause.SOURCE_CANCELLED)
 
 
-def _end(session: Session, claimed: list[Claimed], ending: Callable[[Claimed], settle.Step]) -> bool:
+def end_all(session: Session, claimed: list[Claimed], ending: Callable[[Claimed], settle.Step]) -> bool:
     free = [one for one in claimed if one.recipient_free]
     erased = erasure.erase_leftovers(session, free)
     steps = [settle.Step(one) if one.id in erased else ending(one) for one in free]

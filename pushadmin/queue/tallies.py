@@ -23,8 +23,8 @@ FOLD = text("""
         DELETE FROM pushadmin.tally
         WHERE id = ANY(ARRAY(SELECT id FROM pushadmin.tally ORDER BY id LIMIT :limit)) RETURNING *
     ), described AS (
-        SELECT t.*, m.app, m.category, m.lane FROM taken t, LATERAL (
-            SELECT app, category, lane FROM pushadmin.message WHERE id = t.message_id LIMIT 1
+        SELECT t.*, m.*, date_bin('10 seconds', t.at, 'epoch') AS step FROM taken t, LATERAL (
+            SELECT app, category, kind, lane, campaign_id FROM pushadmin.message WHERE id = t.message_id LIMIT 1
         ) m
     ), by_message AS (
         INSERT INTO pushadmin.message_total AS total
@@ -40,18 +40,31 @@ FOLD = text("""
         FROM described GROUP BY 1, 2, 3, 4, 5
         ON CONFLICT (hour, app, category, provider, event) DO UPDATE
         SET people = total.people + excluded.people
-    ), by_lane AS (
-        INSERT INTO pushadmin.backlog AS total
-        SELECT app, lane, sum(CASE event WHEN 'queued' THEN people ELSE -people END)
-        FROM described WHERE event NOT IN ('retried', 'opened') GROUP BY 1, 2
-        ON CONFLICT (app, lane) DO UPDATE SET people = total.people + excluded.people
+    ), in_all AS (
+        INSERT INTO pushadmin.grand_total AS total
+        SELECT app, kind, lane, provider, event, sum(people) FROM described GROUP BY 1, 2, 3, 4, 5
+        ON CONFLICT (app, kind, lane, provider, event) DO UPDATE SET people = total.people + excluded.people
+    ), recently AS (
+        INSERT INTO pushadmin.recent_total AS total
+        SELECT step, app, provider, event, sum(people) FROM described WHERE provider <> '' GROUP BY 1, 2, 3, 4
+        ON CONFLICT (at, app, provider, event) DO UPDATE SET people = total.people + excluded.people
+    ), by_campaign AS (
+        INSERT INTO pushadmin.campaign_total AS total
+        SELECT campaign_id, step, event, sum(people) FROM described
+        WHERE campaign_id IS NOT NULL AND event NOT IN ('queued', 'retried') GROUP BY 1, 2, 3
+        ON CONFLICT (campaign_id, at, event) DO UPDATE SET people = total.people + excluded.people
     )
     SELECT count(*) FROM taken
 """)
 
 COUNTS = """(
-    SELECT message_id, event, reason, people, first_at, last_at FROM pushadmin.message_total
-    UNION ALL SELECT message_id, event, reason, people, at, at FROM pushadmin.tally
+    SELECT message_id, event, reason, platform, people, first_at, last_at FROM pushadmin.message_total
+    UNION ALL SELECT message_id, event, reason, platform, people, at, at FROM pushadmin.tally
+)"""
+GRAND_TOTALS = """(
+    SELECT app, kind, lane, provider, event, people FROM pushadmin.grand_total
+    UNION ALL SELECT app, kind, lane, provider, event, people
+    FROM pushadmin.tally t, LATERAL (SELECT * FROM pushadmin.message WHERE id = t.message_id LIMIT 1) m
 )"""
 PROGRESS = text(f"""
     SELECT message_id, event, reason, sum(people)::bigint, min(first_at), max(last_at)
@@ -63,30 +76,14 @@ PROGRESS = text(f"""
 # A fan-out that has not finished counts for at least one, so that zero always means done.
 REMAINING = text(f"""
     SELECT coalesce(sum(people), 0)::bigint FROM (
-        SELECT people FROM pushadmin.backlog
-        UNION ALL
-        SELECT CASE event WHEN 'queued' THEN people ELSE -people END
-        FROM pushadmin.tally WHERE event NOT IN ('retried', 'opened')
+        SELECT CASE event WHEN 'queued' THEN people ELSE -people END AS people
+        FROM {GRAND_TOTALS} totals WHERE event NOT IN ('retried', 'opened')
         UNION ALL
         SELECT greatest(1, expected - (
             SELECT coalesce(sum(people), 0) FROM {COUNTS} c
             WHERE message_id = f.message_id AND event = 'queued'
         )) FROM pushadmin.fan_out f
     ) parts
-""")
-HOURLY = text("""
-    WITH span AS (
-        SELECT date_trunc('hour', now(), 'UTC') AS last,
-               date_trunc('hour', now(), 'UTC') - make_interval(hours => :hours - 1) AS first
-    ), counts AS (
-        SELECT hour, event, sum(people)::bigint AS people FROM (
-            SELECT hour, event, people FROM pushadmin.hourly_total WHERE hour >= (SELECT first FROM span)
-            UNION ALL SELECT date_trunc('hour', at, 'UTC'), event, people FROM pushadmin.tally
-        ) parts GROUP BY 1, 2
-    )
-    SELECT hour, event, people
-    FROM span CROSS JOIN generate_series(first, last, '1 hour') AS hour LEFT JOIN counts USING (hour)
-    ORDER BY hour
 """)
 
 
@@ -151,11 +148,3 @@ def progress(session: Session, message_ids: Iterable[int]) -> dict[int, Progress
 
 def remaining(session: Session) -> int:
     return int(session.scalar(REMAINING))
-
-
-def hourly(session: Session, hours: int) -> dict[datetime, Counter[str]]:
-    """People by event for each of the last hours, the current one and the empty ones included."""
-    buckets: dict[datetime, Counter[str]] = {}
-    for hour, event, people in session.execute(HOURLY, {"hours": hours}):
-        buckets.setdefault(hour, Counter()).update({event: people} if event else {})
-    return buckets

@@ -39,6 +39,8 @@ class Cause(StrEnum):
     SILENT_ON_WEB = "silent_on_web"
     PROVIDER_NOT_CONFIGURED = "provider_not_configured"
     MESSAGE_CANCELLED = "message_cancelled"
+    DISCARDED = "discarded"
+    TEMPLATE_FAILED = "template_failed"
     WORKERS_DIED = "workers_died"
     INTERNAL_ERROR = "internal_error"
     NOT_REACHED = "not_reached"

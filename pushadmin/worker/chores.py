@@ -8,11 +8,12 @@ from psycopg.errors import LockNotAvailable
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from pushadmin.campaigns import lifecycle
+from pushadmin.campaigns import launching, watching
 from pushadmin.database.session import Database
-from pushadmin.people import device_findings, everyone, refusal_runs
-from pushadmin.queue import fan_out, planning, retention, sweep, tallies
+from pushadmin.people import device_findings, fanning_out, refusal_runs
+from pushadmin.queue import backlog, fan_out, planning, retention, sweep, tallies
 from pushadmin.settings import Tuning
+from pushadmin.staff import sessions
 from pushadmin.worker.deadline import Deadline
 from pushadmin.worker.trouble import Trouble
 
@@ -33,23 +34,24 @@ class Chores:
         """Starts the campaigns that are due, and takes turns over the fan-outs until they are done."""
         more = True
         while more and not self._deadline.passed():
-            more = self._take_turn(lifecycle.launch_due, on_indexes=False)
+            more = self._take_turn(launching.launch_due, on_indexes=False)
             with self._database.statements() as session:
                 unfinished = fan_out.unfinished(session)
             for message_id in unfinished:
-                more |= self._step(partial(everyone.fan_out_step, message_id=message_id))
+                more |= self._step(partial(fanning_out.step, message_id=message_id))
 
     def clean_up(self) -> None:
         more = True
         while more and not self._deadline.passed():
             steps = sweep.end_cancelled, sweep.end_expired, sweep.close_drained_messages, tallies.fold
-            more = self._take_turns(*steps, refusal_runs.follow_up)
-            self._take_turn(lifecycle.finish_done, on_indexes=False)
+            more = self._take_turns(*steps, backlog.discard_some, refusal_runs.follow_up)
+            self._take_turn(watching.watch, on_indexes=False)
 
     def forget(self) -> None:
         tuning = self._tuning
         steps: list[Step] = [
             partial(retention.forget, tuning=tuning),
+            partial(sessions.forget, tuning=tuning),
             partial(device_findings.remove_long_disabled, days=tuning.disabled_device_retention_days),
         ]
         while self._take_turns(*steps):

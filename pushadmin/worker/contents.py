@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from pushadmin.providers.content import fit
+from pushadmin.campaigns.wording import Words
+from pushadmin.providers.content import LINK, fit
 from pushadmin.providers.contract import Content
 from pushadmin.queue.messages import Message
 from pushadmin.queue.terms import Lane
 from pushadmin.settings import Settings
 
-MOST_REMEMBERED = 256
+MOST_REMEMBERED = 2048
 
 
 class Fitted(NamedTuple):
@@ -17,27 +18,30 @@ class Fitted(NamedTuple):
 
 
 class Contents:
-    """Gives one object for all of a message's pushes, which lets each provider build its payload once."""
+    """Gives one object for all pushes with the same words, which lets each provider build its payload once."""
 
     def __init__(self, settings: Settings) -> None:
         self._apps = settings.all_apps
-        self._remembered: dict[tuple[int, str | None], Fitted] = {}
+        self._remembered: dict[tuple[int, str | None, Words | None], Fitted] = {}
 
-    def of(self, message: Message) -> Fitted:
-        key = message.id, message.channel
+    def of(self, message: Message, words: Words | None) -> Fitted:
+        key = message.id, message.channel, words
         if key not in self._remembered:
             if len(self._remembered) >= MOST_REMEMBERED:
                 self._remembered.clear()
-            self._remembered[key] = self._fit(message)
+            self._remembered[key] = self._fit(message, words)
         return self._remembered[key]
 
-    def _fit(self, message: Message) -> Fitted:
+    def _fit(self, message: Message, words: Words | None) -> Fitted:
+        title, body, link = words or (message.title, message.body, message.link)
+        # An attribute can turn a path into another site's address.
+        bad_link = bool(words and link and not LINK.fullmatch(link))
         content = Content(
             push_id=message.push_id,
-            title=message.title,
-            body=message.body,
+            title=title,
+            body=body,
             category=message.category,
-            link=message.link,
+            link=None if bad_link else link or None,
             image=message.image,
             data=message.data,
             options={"channel": message.channel} | message.options if message.channel else message.options,
@@ -45,4 +49,4 @@ class Contents:
             urgent=message.lane == Lane.HIGH,
         )
         content, changes = fit(content, self._apps[message.app])
-        return Fitted(content, " ".join(changes) or None)
+        return Fitted(content, " ".join(changes + ("link_left_out",) * bad_link) or None)

@@ -28,7 +28,7 @@ class Dispatcher:
 
     def job(self, cleared: Cleared, receipts: Receipts, claimed_at: float, deadline: Deadline) -> Job:
         delivery, message = cleared.delivery, cleared.message
-        content, changes = self._contents.of(message)
+        content, changes = self._contents.of(message, cleared.words)
         receipt = receipts.seal(message.id, delivery.recipient_id)
         expires_at, lease_ends_at = (
             claimed_at + delivery.seconds_left,

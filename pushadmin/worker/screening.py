@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
+from pushadmin.campaigns.templates import RenderingFailed
+from pushadmin.campaigns.wording import Wording, Words
 from pushadmin.people import eligibility, marketing_limits
 from pushadmin.people.eligibility import ActiveDevice, Person
 from pushadmin.people.marketing_limits import MarketingLimits
@@ -31,6 +33,7 @@ class Cleared(NamedTuple):
     message: Message
     person: Person
     devices: list[ActiveDevice]
+    words: Words | None = None  # their own, if the message is personalised
 
 
 @dataclass
@@ -71,6 +74,7 @@ class Screener:
             else:
                 batch.steps.append(checked)
         self._ask_the_app(batch)
+        _personalise(session, batch)
         self._reserve(session, batch)
         return batch
 
@@ -164,6 +168,23 @@ class Screener:
 def gates_of(app: str, kind: str) -> list[str]:
     """Those that a whole message goes through."""
     return [app, gates.MARKETING] if kind == Kind.MARKETING else [app]
+
+
+def _personalise(session: Session, batch: Screened) -> None:
+    sources = {one.message.id: one.message.wording for one in batch.cleared if one.message.wording}
+    if not sources:
+        return
+    wordings = {message_id: Wording(source) for message_id, source in sources.items()}
+    theirs = [one for one in batch.cleared if one.message.id in wordings]
+    batch.cleared = [one for one in batch.cleared if one.message.id not in wordings]
+    people = eligibility.read_attributes(session, {one.delivery.recipient_id for one in theirs})
+    for delivery, message, person, devices, _ in theirs:
+        try:
+            words = wordings[message.id].words_for(*people[delivery.recipient_id])
+        except RenderingFailed:
+            batch.steps.append(settle.end(delivery, Result.FAILED, Cause.TEMPLATE_FAILED))
+        else:
+            batch.cleared.append(Cleared(delivery, message, person, devices, words))
 
 
 def _candidate(one: Cleared) -> Candidate:

@@ -1,0 +1,95 @@
+"""Turning a campaign into a message, when its time comes."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from pushadmin.campaigns import records, schedule, targeting
+from pushadmin.campaigns.records import WORKER, Campaign, State
+from pushadmin.people import fanning_out, reach
+from pushadmin.people.local_time import LocalTime
+from pushadmin.people.reach import Reach
+from pushadmin.people.selection import now_in
+from pushadmin.queue import messages
+from pushadmin.queue.messages import NewMessage
+from pushadmin.queue.terms import Kind, Lane
+from pushadmin.staff import policy
+
+DUE = (
+    select(Campaign)
+    .where(Campaign.state == State.SCHEDULED, Campaign.send_at <= func.now())
+    .order_by(Campaign.send_at)
+    .limit(1)
+    .with_for_update(skip_locked=True, key_share=True)
+)
+
+
+def launch_due(session: Session) -> bool:
+    """Launches one campaign whose time has come. Returns whether there may be more."""
+    campaign = session.scalar(DUE)
+    if campaign is None:
+        return False
+    now = now_in(session)
+    # With local times it is launched anyway, and each person's own lifetime decides.
+    if not campaign.local_time and is_overdue(campaign, now):
+        campaign.state, campaign.ended_at = State.FINISHED, now
+        records.audit(session, WORKER, "miss", campaign)
+        return True
+    counted = reach.count(session, targeting.selection_of(session, campaign), campaign.category)
+    if not held_for_approval(session, campaign, counted, WORKER):
+        launch(session, campaign, counted)
+        records.audit(session, WORKER, "launch", campaign)
+    return True
+
+
+def held_for_approval(session: Session, campaign: Campaign, counted: Reach, actor: str) -> bool:
+    """Asked again at the launch, since a segment can grow while its campaign is scheduled."""
+    if campaign.approved_by or not policy.current(session).needs_approval(counted.reachable):
+        return False
+    campaign.state = State.AWAITING_APPROVAL
+    records.audit(session, actor, "submit", campaign, people=counted.reachable)
+    return True
+
+
+def launch(session: Session, campaign: Campaign, counted: Reach) -> None:
+    now = now_in(session)
+    local_time = local_time_of(campaign, campaign.confirmed_at or now)
+    message = NewMessage(
+        key=f"campaign:{campaign.key}",
+        campaign_id=campaign.id,
+        app=campaign.app,
+        category=campaign.category,
+        title=campaign.title,
+        body=campaign.body,
+        link=campaign.link,
+        image=campaign.image,
+        data=campaign.data,
+        lifetime=campaign.lifetime if local_time else None,
+        expires_at=None if local_time else _expiry(campaign, campaign.send_at or now),
+    )
+    message_id, _ = messages.create(session, message, kind=Kind.MARKETING, lane=Lane.BULK)
+    if not campaign.wording.is_plain:
+        messages.set_wording(session, message_id, campaign.wording.sources)
+    if campaign.per_minute:
+        messages.set_throttle(session, message_id, per_minute=campaign.per_minute)
+    selection = targeting.selection_of(session, campaign)
+    fanning_out.begin(session, message_id, selection, expected=counted.total, local_time=local_time)
+    campaign.state, campaign.launched_at = State.SENDING, now
+
+
+def local_time_of(campaign: Campaign, confirmed_at: datetime) -> LocalTime | None:
+    if not (campaign.local_time and campaign.wall_time):
+        return None
+    return LocalTime(wall_time=campaign.wall_time, fallback_zone=campaign.timezone, confirmed_at=confirmed_at)
+
+
+def is_overdue(campaign: Campaign, now: datetime) -> bool:
+    if campaign.local_time and campaign.wall_time:
+        return schedule.instant(campaign.wall_time, schedule.LAST_ZONE) <= now
+    return campaign.send_at is not None and _expiry(campaign, campaign.send_at) <= now
+
+
+def _expiry(campaign: Campaign, due_at: datetime) -> datetime:
+    """Counted from when it was due, however late it is launched; in UTC, where every day has 24 hours."""
+    return due_at.astimezone(UTC) + campaign.lifetime

@@ -1,0 +1,104 @@
+"""Liquid, cut down to what a push needs. With no loop, variable or include, a template's cost is its length."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from liquid import Environment, Node, RenderContext
+from liquid.builtin.expressions import FilteredExpression, Path, RangeLiteral
+from liquid.builtin.output import OutputNode
+from liquid.exceptions import LiquidError
+from liquid.expression import Expression
+
+from pushadmin.errors import InvalidInput
+
+LONGEST_SOURCE = 4000
+LONGEST_VALUE = 1000
+MOST_ATTRIBUTES = 30
+TAGS = ("if", "unless", "case", "comment")
+# None of these can multiply a text's length, as `replace` and `join` can.
+FILTERS = (
+    *("default", "capitalize", "upcase", "downcase", "strip", "truncate", "truncatewords", "append", "prepend"),
+    *("split", "first", "last", "size", "url_encode", "date"),
+    *("plus", "minus", "times", "divided_by", "round", "floor", "ceil", "abs"),
+)
+# How other tools write a placeholder, and Liquid with a bracket missing.
+STRAY_PLACEHOLDER = re.compile(r"\{+ ?\w[\w .]*\}+|\w+ ?\}\}|\[\w+\]|%[^\W\d]\w+%|\*\|\w+\|\*|<<\w+>>")
+
+
+class _Liquid(Environment):
+    block_nesting_limit = 10
+
+
+_liquid = _Liquid()
+_liquid.tags = {name: _liquid.tags[name] for name in ("content", "output", "illegal", *TAGS)}
+_liquid.filters = {name: _liquid.filters[name] for name in FILTERS}
+
+
+class RenderingFailed(Exception):
+    pass
+
+
+class Template:
+    def __init__(self, source: str) -> None:
+        if len(source) > LONGEST_SOURCE:
+            raise InvalidInput(f"The text has more than {LONGEST_SOURCE:,} characters.")
+        self._source = source
+        self.is_plain = "{{" not in source and "{%" not in source
+        self.attributes: dict[str, bool] = {}  # and whether a missing one would leave a gap
+        try:
+            self._parsed = _liquid.from_string(source)
+            self._inspect(self._parsed.nodes, frozenset())
+        except LiquidError as error:
+            raise InvalidInput(
+                f"The personalisation cannot be read ({error.message}). "
+                'It looks like {{ first_name | default: "there" }}, with straight quotes.'
+            ) from None
+        except RecursionError:
+            raise InvalidInput("The personalisation is nested too deeply.") from None
+        if len(self.attributes) > MOST_ATTRIBUTES:
+            raise InvalidInput(f"One text can use at most {MOST_ATTRIBUTES} attributes.")
+
+    def render(self, attributes: Mapping[str, Any]) -> str:
+        if self.is_plain:
+            return self._source
+        values = {name: _bounded(attributes[name]) for name in self.attributes if name in attributes}
+        try:
+            return self._parsed.render(values).strip()
+        except Exception:
+            # Not chained: the error would quote the person's attribute.
+            raise RenderingFailed from None
+
+    def _inspect(self, nodes: Iterable[Node], tested: frozenset[str]) -> None:
+        for node in nodes:
+            names = {name for expression in node.expressions() for name in _attributes_in(expression)}
+            shown = node.expression if isinstance(node, OutputNode) else None
+            filters = [one.name for one in shown.filters or ()] if isinstance(shown, FilteredExpression) else []
+            if unknown := [name for name in filters if name not in FILTERS]:
+                raise InvalidInput(f"There is no filter {unknown[0]}. There are: {', '.join(FILTERS)}.")
+            for name in sorted(names):
+                leaves_gap = shown is not None and "default" not in filters and name not in tested
+                self.attributes[name] = self.attributes.get(name, False) or leaves_gap
+            self._inspect(node.children(RenderContext(self._parsed)), tested | names)
+
+
+@lru_cache(maxsize=512)
+def parse(source: str) -> Template:
+    return Template(source)
+
+
+def _attributes_in(expression: Expression) -> Iterator[str]:
+    if isinstance(expression, RangeLiteral):
+        raise InvalidInput("The personalisation cannot use a range.")
+    if isinstance(expression, Path) and isinstance(expression.path[0], str):
+        yield expression.path[0]
+    for child in expression.children():
+        yield from _attributes_in(child)
+
+
+def _bounded(value: Any) -> Any:
+    if isinstance(value, str):
+        # Trimmed, so that a name which is only a space gets the default.
+        return value[:LONGEST_VALUE].strip() or None
+    return value if len(str(value)) <= LONGEST_VALUE else None

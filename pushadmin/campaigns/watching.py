@@ -1,0 +1,48 @@
+"""What workers do for running campaigns: finish those that are done, and pause those that keep failing."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pushadmin.campaigns import records, reports
+from pushadmin.campaigns.records import RUNNING, WORKER, Campaign, State
+from pushadmin.providers.contract import Reason
+from pushadmin.queue import messages
+from pushadmin.queue.tallies import Progress
+from pushadmin.queue.terms import Cause, Result
+
+# Faults of the message. A dead token or an outage says nothing about it.
+REJECTIONS = (Reason.TOO_LARGE, Reason.INVALID_MESSAGE, Cause.TEMPLATE_FAILED)
+LEAD_THAT_PAUSES = 20
+
+
+def watch(session: Session) -> bool:
+    running = {one.id: one for one in session.scalars(select(Campaign).where(Campaign.state.in_(RUNNING)))}
+    for campaign_id, counts in (reports.progress(session, running) if running else {}).items():
+        if not (counts.finished or _keeps_failing(running[campaign_id], counts)):
+            continue
+        free = select(Campaign).where(Campaign.id == campaign_id, Campaign.state.in_(RUNNING))
+        campaign = session.scalar(
+            free.with_for_update(skip_locked=True, key_share=True), execution_options={"populate_existing": True}
+        )
+        if campaign and counts.finished:
+            campaign.state, campaign.ended_at = State.FINISHED, counts.last_result_at or campaign.launched_at
+        elif campaign and _keeps_failing(campaign, counts):
+            set_paused(session, campaign, paused=True)
+            campaign.paused_for = max((counts.reasons[Result.FAILED, reason], reason) for reason in REJECTIONS)[1]
+            records.audit(session, WORKER, "pause", campaign, reason=campaign.paused_for)
+    return False
+
+
+def set_paused(session: Session, campaign: Campaign, *, paused: bool) -> None:
+    campaign.state, campaign.paused_for = State.PAUSED if paused else State.SENDING, None
+    for message_id in reports.messages_of(session, [campaign.id]):
+        messages.set_paused(session, message_id, paused=paused)
+
+
+def rejection_lead(counts: Progress) -> int:
+    return sum(counts.reasons[Result.FAILED, reason] for reason in REJECTIONS) - counts.count(Result.ACCEPTED)
+
+
+def _keeps_failing(campaign: Campaign, counts: Progress) -> bool:
+    lead = rejection_lead(counts) - campaign.rejection_lead
+    return campaign.state == State.SENDING and lead >= LEAD_THAT_PAUSES

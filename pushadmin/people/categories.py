@@ -1,0 +1,53 @@
+"""The categories that an admin has given settings. Any other name is a category too, with none."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, select
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from pushadmin.database.session import Record
+from pushadmin.errors import Conflict, InvalidInput
+from pushadmin.queue.messages import LONGEST_LIFETIME, LONGEST_NAME
+from pushadmin.staff import audit
+
+
+class Category(Record):
+    __tablename__ = "category"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    lifetime: Mapped[timedelta | None]
+    channel: Mapped[str | None]
+    opt_in: Mapped[bool]
+
+
+def all_categories(session: Session) -> list[Category]:
+    return list(session.scalars(select(Category).order_by(Category.name)))
+
+
+def save(
+    session: Session, name: str, *, lifetime: timedelta | None, channel: str, opt_in: bool, actor: str
+) -> None:
+    name, channel = name.strip(), channel.strip()
+    check_name(name)
+    if len(channel) > LONGEST_NAME or not channel.isprintable():
+        raise InvalidInput(f"A channel's id has at most {LONGEST_NAME} characters.", field="channel")
+    if lifetime is not None and not timedelta() < lifetime <= LONGEST_LIFETIME:
+        raise InvalidInput(f"A lifetime is from a minute to {LONGEST_LIFETIME.days} days.", field="lifetime")
+    values = {"lifetime": lifetime, "channel": channel or None, "opt_in": opt_in}
+    session.execute(
+        insert(Category).values(name=name, **values).on_conflict_do_update(index_elements=["name"], set_=values)
+    )
+    audit.record(session, actor, "category.save", name, lifetime=str(lifetime or ""), channel=channel, opt_in=opt_in)
+
+
+def remove(session: Session, name: str, *, actor: str) -> None:
+    check_name(name)
+    if not session.scalar(delete(Category).where(Category.name == name).returning(Category.name)):
+        raise Conflict("That category has been removed already.")
+    audit.record(session, actor, "category.remove", name)
+
+
+def check_name(name: str) -> None:
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise InvalidInput(f"A category's name has from 1 to {LONGEST_NAME} characters.", field="category")

@@ -1,0 +1,55 @@
+"""What admins have decided about approvals, two-step sign-in and support's view."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import ARRAY, BigInteger, Text, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from pushadmin.database.session import Record
+from pushadmin.errors import InvalidInput
+from pushadmin.staff import audit
+
+MOST_SEARCHABLE = 10
+
+
+class Policy(Record):
+    __tablename__ = "staff_policy"
+
+    only_row: Mapped[bool] = mapped_column(primary_key=True)
+    approval_above: Mapped[int | None] = mapped_column(BigInteger)
+    totp_required: Mapped[bool]
+    support_sees_text: Mapped[bool]
+    searchable: Mapped[list[str]] = mapped_column(ARRAY(Text))
+
+    def needs_approval(self, people: int) -> bool:
+        return self.approval_above is not None and people > self.approval_above
+
+
+def current(session: Session) -> Policy:
+    return session.scalars(select(Policy)).one()
+
+
+def save(
+    session: Session,
+    *,
+    approval_above: int | None,
+    totp_required: bool,
+    support_sees_text: bool,
+    searchable: Iterable[str],
+    actor: str,
+) -> None:
+    names = list(dict.fromkeys(filter(None, map(str.strip, searchable))))
+    if len(names) > MOST_SEARCHABLE or not all(name.isprintable() for name in names):
+        raise InvalidInput(f"Name at most {MOST_SEARCHABLE} attributes, with commas between them.")
+    policy = current(session)
+    policy.approval_above, policy.totp_required = approval_above, totp_required
+    policy.support_sees_text, policy.searchable = support_sees_text, names
+    audit.record(
+        session,
+        actor,
+        "policy.save",
+        approval_above="never" if approval_above is None else approval_above,
+        two_step_required=totp_required,
+        support_sees_text=support_sees_text,
+        searchable=", ".join(names),
+    )
