@@ -1,6 +1,7 @@
 """The Flask factory."""
 
 from flask import Flask
+from werkzeug.middleware.proxy_fix import ProxyFix
 
 from pushadmin import api, console, resources
 from pushadmin.console.context import Context
@@ -18,4 +19,6 @@ def create_app(
     app.secret_key = secret_key
     console.install(app, Context(settings, database, worker_missing))
     api.install(app, settings, database)
+    if proxies := settings.trusted_proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1)  # type: ignore[method-assign]
     return app

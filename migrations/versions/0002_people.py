@@ -82,7 +82,6 @@ def upgrade() -> None:
             p256dh text,
             auth text,
             app_version text,
-            for_tests boolean NOT NULL DEFAULT false,  -- a member of staff's own, outside every audience
             last_seen_at timestamptz,
             created_at timestamptz NOT NULL DEFAULT now(),
             registered_at timestamptz,  -- when the device itself last vouched for the token; not an import

@@ -74,7 +74,9 @@ class Draft:
         return Wording(sources)
 
     def content(self, words: Words) -> Content:
-        return Content(ANY_PUSH_ID, words.title, words.body, self.category, words.link or None, self.image, self.data)
+        return Content(
+            ANY_PUSH_ID, words.title, words.body, self.category, words.link or None, self.image, self.data
+        )
 
 
 def save(
@@ -181,5 +183,7 @@ def _send_at(session: Session, draft: Draft) -> datetime | None:
         )
     zone, place = (schedule.LAST_ZONE, "every zone") if draft.local_time else (draft.timezone, draft.timezone)
     if draft.wall_time.year < now.year - 1 or schedule.instant(draft.wall_time, zone) <= now:
-        raise InvalidInput(f"That time has passed in {place}. Choose a later one, or send now.", field="wall_time")
+        raise InvalidInput(
+            f"That time has passed in {place}. Choose a later one, or send now.", field="wall_time"
+        )
     return schedule.instant(draft.wall_time, draft.timezone)

@@ -92,7 +92,9 @@ def pause(session: Session, campaign_id: int, *, actor: str) -> None:
 def resume(session: Session, campaign_id: int, *, actor: str) -> None:
     campaign = _move(session, campaign_id, Action.RESUME, actor)
     if campaign.paused_for:
-        campaign.rejection_lead = watching.rejection_lead(reports.progress(session, [campaign_id])[campaign_id])
+        campaign.rejection_lead = watching.rejection_lead(
+            reports.progress(session, [campaign_id])[campaign_id]
+        )
     watching.set_paused(session, campaign, paused=False)
 
 
@@ -113,7 +115,9 @@ def _confirm(session: Session, campaign: Campaign, counted: Reach, actor: str) -
     else:
         campaign.state = State.SCHEDULED
         zone = "local time" if campaign.local_time else campaign.timezone
-        records.audit(session, actor, "schedule", campaign, time=f"{campaign.wall_time:%Y-%m-%d %H:%M} {zone}")
+        records.audit(
+            session, actor, "schedule", campaign, time=f"{campaign.wall_time:%Y-%m-%d %H:%M} {zone}"
+        )
 
 
 def _back_to_draft(campaign: Campaign) -> None:

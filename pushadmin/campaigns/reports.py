@@ -31,8 +31,12 @@ RATE = text(f"""
     FROM {STEPS} steps WHERE event <> 'opened' AND at > (SELECT at FROM since) - interval '10 seconds'
 """)
 SPAN = text(f"SELECT min(at), max(at) FROM {STEPS} steps")
-TIMELINE = text(f"SELECT date_bin(:step, at, :first), event, sum(people)::bigint FROM {STEPS} steps GROUP BY 1, 2")
-TRACKS_OPENS = text(f"SELECT EXISTS (SELECT FROM {GRAND_TOTALS} totals WHERE app = :app AND event = 'opened')")
+TIMELINE = text(
+    f"SELECT date_bin(:step, at, :first), event, sum(people)::bigint FROM {STEPS} steps GROUP BY 1, 2"
+)
+TRACKS_OPENS = text(
+    f"SELECT EXISTS (SELECT FROM {GRAND_TOTALS} totals WHERE app = :app AND event = 'opened')"
+)
 
 MOST_BARS = 48
 FEWEST_BARS = 12
@@ -73,7 +77,10 @@ def timeline(session: Session, campaign_id: int) -> dict[datetime, Counter[str]]
     if first is None:
         return {}
     seconds = next(one for one in BAR_SECONDS if (last - first).total_seconds() < one * MOST_BARS)
-    first, step = datetime.fromtimestamp(first.timestamp() // seconds * seconds, UTC), timedelta(seconds=seconds)
+    first, step = (
+        datetime.fromtimestamp(first.timestamp() // seconds * seconds, UTC),
+        timedelta(seconds=seconds),
+    )
     bars = {first + step * n: Counter[str]() for n in range(max((last - first) // step + 1, FEWEST_BARS))}
     for start, event, people in session.execute(TIMELINE, {"id": campaign_id, "step": step, "first": first}):
         bars.setdefault(start.astimezone(UTC), Counter())[event] = people

@@ -62,7 +62,8 @@ def review(session: Session, campaign: Campaign) -> Review:
         placeholders=_stray_placeholders(wording),
         timing=_timing(session, campaign, counted),
         twin=finding.twin_of(session, campaign),
-        category_is_new=campaign.category != DEFAULT_CATEGORY and not session.get(Category, campaign.category),
+        category_is_new=campaign.category != DEFAULT_CATEGORY
+        and not session.get(Category, campaign.category),
         needs_approval=policy.current(session).needs_approval(counted.reachable),
     )
 
@@ -107,5 +108,7 @@ def _timing(session: Session, campaign: Campaign, counted: Reach) -> Timing:
         room = 0 if minutes <= 0 else int(minutes * campaign.per_minute) if campaign.per_minute else people
         too_late += max(people - room, 0)
         if room:
-            last = start + timedelta(minutes=min(people, room) / campaign.per_minute if campaign.per_minute else 0)
+            last = start + timedelta(
+                minutes=min(people, room) / campaign.per_minute if campaign.per_minute else 0
+            )
     return Timing(first, last, next_day, delayed, too_late)

@@ -36,7 +36,9 @@ def selection_of(session: Session, aimed: Aimed) -> Selection:
         raise InvalidInput("It leaves out the very people that it is for.", field="excluded_ids")
     found = named_by(session, aimed, lock=True)
     if len(found) < len(_ids(aimed)):
-        raise InvalidInput("A segment or list that it uses has been removed. Choose again.", field="audience_id")
+        raise InvalidInput(
+            "A segment or list that it uses has been removed. Choose again.", field="audience_id"
+        )
     return Selection(
         app=aimed.app,
         include=None if aimed.audience_id is None else found[aimed.audience_id].part,

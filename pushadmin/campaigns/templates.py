@@ -17,9 +17,20 @@ LONGEST_SOURCE = 4000
 LONGEST_VALUE = 1000
 MOST_ATTRIBUTES = 30
 TAGS = ("if", "unless", "case", "comment")
+BUILT_IN = ("now", "today")
 # None of these can multiply a text's length, as `replace` and `join` can.
 FILTERS = (
-    *("default", "capitalize", "upcase", "downcase", "strip", "truncate", "truncatewords", "append", "prepend"),
+    *(
+        "default",
+        "capitalize",
+        "upcase",
+        "downcase",
+        "strip",
+        "truncate",
+        "truncatewords",
+        "append",
+        "prepend",
+    ),
     *("split", "first", "last", "size", "url_encode", "date"),
     *("plus", "minus", "times", "divided_by", "round", "floor", "ceil", "abs"),
 )
@@ -74,7 +85,9 @@ class Template:
         for node in nodes:
             names = {name for expression in node.expressions() for name in _attributes_in(expression)}
             shown = node.expression if isinstance(node, OutputNode) else None
-            filters = [one.name for one in shown.filters or ()] if isinstance(shown, FilteredExpression) else []
+            filters = (
+                [one.name for one in shown.filters or ()] if isinstance(shown, FilteredExpression) else []
+            )
             if unknown := [name for name in filters if name not in FILTERS]:
                 raise InvalidInput(f"There is no filter {unknown[0]}. There are: {', '.join(FILTERS)}.")
             for name in sorted(names):
@@ -91,7 +104,11 @@ def parse(source: str) -> Template:
 def _attributes_in(expression: Expression) -> Iterator[str]:
     if isinstance(expression, RangeLiteral):
         raise InvalidInput("The personalisation cannot use a range.")
-    if isinstance(expression, Path) and isinstance(expression.path[0], str):
+    if (
+        isinstance(expression, Path)
+        and isinstance(expression.path[0], str)
+        and expression.path[0] not in BUILT_IN
+    ):
         yield expression.path[0]
     for child in expression.children():
         yield from _attributes_in(child)

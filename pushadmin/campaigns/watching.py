@@ -22,13 +22,16 @@ def watch(session: Session) -> bool:
             continue
         free = select(Campaign).where(Campaign.id == campaign_id, Campaign.state.in_(RUNNING))
         campaign = session.scalar(
-            free.with_for_update(skip_locked=True, key_share=True), execution_options={"populate_existing": True}
+            free.with_for_update(skip_locked=True, key_share=True),
+            execution_options={"populate_existing": True},
         )
         if campaign and counts.finished:
             campaign.state, campaign.ended_at = State.FINISHED, counts.last_result_at or campaign.launched_at
         elif campaign and _keeps_failing(campaign, counts):
             set_paused(session, campaign, paused=True)
-            campaign.paused_for = max((counts.reasons[Result.FAILED, reason], reason) for reason in REJECTIONS)[1]
+            campaign.paused_for = max(
+                (counts.reasons[Result.FAILED, reason], reason) for reason in REJECTIONS
+            )[1]
             records.audit(session, WORKER, "pause", campaign, reason=campaign.paused_for)
     return False
 

@@ -1,6 +1,6 @@
 """A campaign's text in each of its languages, and the words that one person gets."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
 from pushadmin.campaigns import templates
@@ -20,7 +20,8 @@ class Wording:
         """Each language, and `DEFAULT`, has a `title`, a `body` and a `link`."""
         self.sources = sources
         self._templates = {
-            language: [templates.parse(texts[part]) for part in Words._fields] for language, texts in sources.items()
+            language: [templates.parse(texts[part]) for part in Words._fields]
+            for language, texts in sources.items()
         }
 
     @property
@@ -29,14 +30,14 @@ class Wording:
 
     @property
     def attributes(self) -> list[str]:
-        return list(dict.fromkeys(name for parts in self._templates.values() for one in parts for name in one.attributes))
+        return list(
+            dict.fromkeys(
+                name for parts in self._templates.values() for one in parts for name in one.attributes
+            )
+        )
 
     def language_for(self, locale: str | None) -> str:
-        """`pt-BR`, then `pt`, then the default."""
-        language = locale or DEFAULT
-        while language not in self._templates:
-            language = language.rpartition("-")[0]
-        return language
+        return best_language(self._templates, locale)
 
     def uses(self, locale: str | None, attribute: str) -> bool:
         return any(attribute in one.attributes for one in self._templates[self.language_for(locale)])
@@ -51,6 +52,14 @@ class Wording:
         if not (words.title or words.body):
             raise RenderingFailed
         return words
+
+
+def best_language(languages: Container[str], locale: str | None) -> str:
+    """`pt-BR`, then `pt`, then the default."""
+    language = locale or DEFAULT
+    while language and language not in languages:
+        language = language.rpartition("-")[0]
+    return language
 
 
 def sources_of(

@@ -17,6 +17,10 @@ def register(commands: Commands) -> None:
     parser.add_argument("email", metavar="EMAIL")
     parser.add_argument("--role", required=True, type=str.lower, choices=["admin", "marketer", "support"])
     parser.add_argument("--password-stdin", action="store_true", help="read the password from standard input")
+    summary = "Set a new password, turn off two-step sign-in, and reactivate the account."
+    parser = add_command(actions, "reset", summary, reset)
+    parser.add_argument("email", metavar="EMAIL")
+    parser.add_argument("--password-stdin", action="store_true", help="read the password from standard input")
 
 
 def add(arguments: argparse.Namespace) -> None:
@@ -28,6 +32,15 @@ def add(arguments: argparse.Namespace) -> None:
             session, email=arguments.email, role=arguments.role, password=password, actor=actor()
         )
     print(f"Added {account.email} as {account.role}.")
+
+
+def reset(arguments: argparse.Namespace) -> None:
+    from pushadmin.staff.administration import recover
+
+    password = _read_password(from_stdin=arguments.password_stdin)
+    with transaction() as session:
+        recover(session, arguments.email, password, actor=actor())
+    print("The password is set, and the account's sessions have ended.")
 
 
 def _read_password(*, from_stdin: bool) -> str:

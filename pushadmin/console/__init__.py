@@ -1,20 +1,21 @@
 """The pages that staff use. Each screen has a blueprint in `screens/` and a template folder of its name."""
 
+import pkgutil
+from importlib import import_module
+
 from flask import Flask
 
-from pushadmin.console import access, banners, context, failures, formats, navigation, paging, protection
-from pushadmin.console.screens import audit, campaign, campaigns, compose, delivery, people, review, sign_in
-
-BLUEPRINTS = [
-    sign_in.blueprint,
-    campaigns.blueprint,
-    compose.blueprint,
-    review.blueprint,
-    campaign.blueprint,
-    delivery.blueprint,
-    people.blueprint,
-    audit.blueprint,
-]
+from pushadmin.console import (
+    access,
+    banners,
+    context,
+    failures,
+    formats,
+    navigation,
+    paging,
+    protection,
+    screens,
+)
 
 
 def install(app: Flask, shared: context.Context) -> None:
@@ -22,5 +23,6 @@ def install(app: Flask, shared: context.Context) -> None:
     # Access comes before the CSRF check, so that whoever is signed out is asked to sign in.
     for part in (access, protection, failures, formats, navigation, banners, paging):
         part.install(app)
-    for blueprint in BLUEPRINTS:
-        app.register_blueprint(blueprint)
+    for module in pkgutil.iter_modules(screens.__path__, f"{screens.__name__}."):
+        if blueprint := getattr(import_module(module.name), "blueprint", None):
+            app.register_blueprint(blueprint)

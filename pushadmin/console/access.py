@@ -4,11 +4,13 @@ from collections.abc import Callable
 from enum import Enum
 from typing import TypeVar
 
-from flask import Flask, abort, current_app, redirect, request, url_for
+from flask import Flask, abort, current_app, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user
 
-from pushadmin.console.context import transaction
+from pushadmin.console import typed_work
+from pushadmin.console.context import settings, transaction
+from pushadmin.staff import policy, sessions
 from pushadmin.staff.accounts import Account
 from pushadmin.staff.roles import Permission
 
@@ -19,12 +21,14 @@ class Open(Enum):
     """What a route names when it needs no permission."""
 
     TO_ANYONE = "anyone"
+    TO_A_KEY = "key"  # the route checks it
     TO_STAFF = "staff"
 
 
 class Viewer(UserMixin):  # type: ignore[misc]
-    def __init__(self, account: Account) -> None:
-        self.id = account.id
+    def __init__(self, token: str, account: Account, lacks_two_step: bool = False) -> None:
+        self.id = token
+        self.lacks_two_step = lacks_two_step
         self.account = account
 
 
@@ -53,20 +57,33 @@ def actor() -> str:
     return str(current_user.account.email)
 
 
-def _load_viewer(account_id: str) -> Viewer | None:
+def account() -> Account:
+    signed_in: Account = current_user.account
+    return signed_in
+
+
+def _load_viewer(token: str) -> Viewer | None:
     with transaction() as session:
-        account = session.get(Account, int(account_id))
-    return Viewer(account) if account else None
+        found = sessions.account_of(session, token, settings().tuning)
+        if found is None:
+            return None
+        # A page that polls by itself must not keep an unattended session alive.
+        if request.method != "GET" or not request.headers.get("HX-Request"):
+            sessions.note_use(session, token)
+        lacks_two_step = not found.totp_secret and policy.current(session).totp_required
+    return Viewer(token, found, lacks_two_step)
 
 
 def _enforce() -> ResponseReturnValue | None:
     if request.endpoint in (None, "static"):
         return None
     access = getattr(current_app.view_functions[str(request.endpoint)], "access", None)
-    if access is Open.TO_ANYONE:
+    if access in (Open.TO_ANYONE, Open.TO_A_KEY):
         return None
     if not current_user.is_authenticated:
         return _ask_to_sign_in()
+    if current_user.lacks_two_step and request.blueprint not in ("two_step", "sign_in"):
+        return _reload() if request.headers.get("HX-Request") else redirect(url_for("two_step.form"))
     if access is not Open.TO_STAFF and not (isinstance(access, Permission) and can(access)):
         abort(403)
     return None
@@ -74,8 +91,14 @@ def _enforce() -> ResponseReturnValue | None:
 
 def _ask_to_sign_in() -> ResponseReturnValue:
     if request.headers.get("HX-Request"):
-        # A redirect would put the sign-in form inside the fragment.
-        return "", 401, {"HX-Refresh": "true"}
+        return _reload()
     wanted = request.url.removeprefix(request.host_url.rstrip("/"))
+    if work := typed_work.in_this_request():
+        return render_template("sign_in/form.html", wanted=wanted, work=work, email="", refusal=None), 401
     returns = request.method == "GET" and request.path != "/"
     return redirect(url_for("sign_in.form", next=wanted if returns else None))
+
+
+def _reload() -> ResponseReturnValue:
+    """A redirect would put a whole page inside the fragment. A page that posts holds typed work, and stays."""
+    return "", 401, {"HX-Refresh": "true"} if request.method == "GET" else {}

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from pushadmin.console import context
 from pushadmin.console.formats import moment
-from pushadmin.console.wording.names import gate_name
+from pushadmin.console.wording.names import gate_name, scope_name
 from pushadmin.people import refusal_runs
 from pushadmin.queue import holds, pause
 
@@ -51,10 +51,11 @@ def _about_the_set_up() -> Iterator[Banner]:
 
 
 def _about_delivery(session: Session) -> Iterator[Banner]:
-    if paused := pause.current(session):
+    for paused in pause.in_force(session):
         why = f": {paused.reason}" if paused.reason else "."
-        detail = f"Paused by {paused.paused_by} on {moment(paused.paused_at)}{why}"
-        yield Banner("warning", "Delivery is paused.", detail, "delivery.show")
+        until = f", until {moment(paused.until)}" if paused.until else ""
+        detail = f"Paused by {paused.paused_by} on {moment(paused.paused_at)}{until}{why}"
+        yield Banner("warning", f"{scope_name(paused.scope)} is paused.", detail, "delivery.show")
     if held := [hold.gate for hold in holds.all_holds(session) if hold.current]:
         headline = f"Sending through {_some(held)} is on hold."
         yield Banner("danger", headline, "Its pushes wait until it lifts, or they expire.", "delivery.show")

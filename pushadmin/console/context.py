@@ -1,10 +1,11 @@
-"""What every view can reach: the settings and the database."""
+"""What every view can reach: the settings and the database, and what was typed."""
 
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
-from flask import Flask, current_app, flash
+from flask import Flask, current_app, flash, request
 from sqlalchemy.orm import Session
 
 from pushadmin.database.session import Database
@@ -32,6 +33,19 @@ def settings() -> Settings:
     return current().settings
 
 
+def typed(name: str) -> str:
+    """A field of the form, or for a GET of the query: trimmed, and without the NUL that PostgreSQL refuses."""
+    given = request.form if request.method == "POST" else request.args
+    return given.get(name, "").replace("\0", "\ufffd").strip()
+
+
+def typed_number(name: str, what: str) -> int | None:
+    digits = re.sub(r"[ ,](?=[0-9]{3}\b)", "", typed(name))
+    if digits and not re.fullmatch("[0-9]{1,9}", digits):
+        raise InvalidInput(f"{what} must be a whole number.", field=name)
+    return int(digits) if digits else None
+
+
 def transaction() -> AbstractContextManager[Session]:
     """Render after it has ended: a page's banners take a connection of their own."""
     return current().database.transaction()
@@ -39,11 +53,18 @@ def transaction() -> AbstractContextManager[Session]:
 
 @contextmanager
 def action(done: str) -> Iterator[Session]:
-    """The transaction behind a button. The next page says that it was done, or why it was not."""
+    """The transaction behind a button."""
+    with reported(done), transaction() as session:
+        yield session
+
+
+@contextmanager
+def reported(done: str | None) -> Iterator[None]:
+    """The next page says that it was done, or why it was not."""
     try:
-        with transaction() as session:
-            yield session
+        yield
     except (Conflict, InvalidInput) as refusal:
         flash(str(refusal), "warning")
     else:
-        flash(done, "success")
+        if done:
+            flash(done, "success")

@@ -7,21 +7,31 @@ from flask import Flask, request
 from jinja2 import StrictUndefined
 
 from pushadmin.campaigns.schedule import zone_names
+from pushadmin.console.context import settings
+from pushadmin.console.wording import names
+from pushadmin.queue.gates import Gate
 from pushadmin.queue.terms import Result
 
 ZONE_COOKIE = "pushadmin_zone"  # set by static/js/console.js
+UNITS = [(86400, "day"), (3600, "hour"), (60, "minute"), (1, "second")]
 
 
 def install(app: Flask) -> None:
     app.jinja_env.undefined = StrictUndefined
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(number=number, people=people, share=share, moment=moment, duration=duration)
-    app.jinja_env.globals.update(viewer_zone=viewer_zone, RESULTS=list(Result))
+    app.jinja_env.filters.update(roughly=roughly, counted=counted)
+    app.jinja_env.globals.update(viewer_zone=viewer_zone, RESULTS=list(Result), several_apps=several_apps)
+    app.jinja_env.globals.update(names=names, parse_gate=Gate.parse)
 
 
 def viewer_zone() -> str:
     zone = request.cookies.get(ZONE_COOKIE, "")
     return zone if zone in zone_names() else "UTC"
+
+
+def several_apps() -> bool:
+    return bool(settings().apps)
 
 
 def number(value: int) -> str:
@@ -48,6 +58,16 @@ def moment(at: datetime, zone: str | None = None) -> str:
 
 
 def duration(span: timedelta) -> str:
-    hours = span // timedelta(hours=1)
-    count, unit = (hours // 24, "day") if hours > 24 and hours % 24 == 0 else (hours, "hour")
-    return f"{count} {unit}{'s' * (count != 1)}"
+    """Exact, for a setting."""
+    seconds = round(span.total_seconds())
+    size, unit = next(pair for pair in UNITS if seconds % pair[0] == 0 and pair != (seconds, "day"))
+    return counted(seconds // size, unit)
+
+
+def roughly(seconds: float) -> str:
+    size, unit = next((pair for pair in UNITS if seconds >= 2 * pair[0]), UNITS[-1])
+    return counted(round(seconds / size), unit)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -15,9 +15,16 @@ class Entry(NamedTuple):
 
 
 MENU = [
-    Entry("Campaigns", "send", "campaigns.index", ("campaigns", "compose", "review", "campaign")),
-    Entry("Delivery", "pulse", "delivery.show", ("delivery",)),
-    Entry("People", "person", "people.search", ("people",)),
+    Entry("Health", "home", "home.show", ("home",)),
+    Entry("Campaigns", "send", "campaigns.index", ("campaigns", "compose", "review", "campaign", "results")),
+    Entry("Audiences", "group", "audiences.index", ("audiences", "segment")),
+    Entry("People", "person", "people.search", ("people", "person")),
+    Entry("Metrics", "chart", "statistics.show", ("statistics",)),
+    Entry("Delivery", "pulse", "delivery.show", ("delivery", "disabled")),
+    Entry("Imports", "upload", "imports.index", ("imports",)),
+    Entry("Staff", "badge", "staff.index", ("staff",)),
+    Entry("API keys", "key", "keys.index", ("keys",)),
+    Entry("Settings", "sliders", "settings.show", ("settings",)),
     Entry("Audit log", "list", "audit.index", ("audit",)),
 ]
 

@@ -2,7 +2,7 @@
 CREATE OR REPLACE FUNCTION pushadmin._register_device(
     recipient_id text, token text, provider text DEFAULT NULL, platform text DEFAULT NULL,
     app text DEFAULT NULL, app_version text DEFAULT NULL, environment text DEFAULT NULL,
-    p256dh text DEFAULT NULL, auth text DEFAULT NULL, for_tests boolean DEFAULT false
+    p256dh text DEFAULT NULL, auth text DEFAULT NULL
 ) RETURNS text
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
@@ -64,10 +64,10 @@ BEGIN
         EXIT WHEN FOUND;
         INSERT INTO pushadmin.device (
             recipient_id, app, token, fingerprint, provider, platform, environment, p256dh, auth, app_version,
-            for_tests, registered_at, last_seen_at
+            registered_at, last_seen_at
         ) VALUES (
             recipient_id, app, token, fingerprint, provider, platform, environment, p256dh, auth, app_version,
-            for_tests, clock_timestamp(), clock_timestamp()
+            clock_timestamp(), clock_timestamp()
         ) ON CONFLICT DO NOTHING RETURNING * INTO saved;
         EXIT WHEN FOUND;
     END LOOP;
@@ -83,7 +83,7 @@ BEGIN
         SET recipient_id = recipient_id, provider = coalesce(provider, d.provider),
             platform = coalesce(platform, d.platform), environment = coalesce(environment, d.environment),
             p256dh = p256dh, auth = auth, app_version = coalesce(app_version, d.app_version),
-            for_tests = for_tests, registered_at = clock_timestamp(), last_seen_at = clock_timestamp(),
+            registered_at = clock_timestamp(), last_seen_at = clock_timestamp(),
             disabled_at = NULL, flag = NULL, refused_by = NULL, refusal = NULL
         WHERE d.id = earlier.id RETURNING * INTO saved;
 

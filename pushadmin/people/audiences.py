@@ -74,7 +74,9 @@ def add_segment(session: Session, name: str, rule: Rule, *, actor: str) -> Audie
     return _add(session, name, actor, rule=rule.model_dump())
 
 
-def change_segment(session: Session, audience_id: int, name: str, rule: Rule, *, version: int, actor: str) -> None:
+def change_segment(
+    session: Session, audience_id: int, name: str, rule: Rule, *, version: int, actor: str
+) -> None:
     rule.check()
     segment = get(session, audience_id, lock=True)
     if segment.rule is None:

@@ -36,9 +36,13 @@ def save(
         raise InvalidInput(f"A lifetime is from a minute to {LONGEST_LIFETIME.days} days.", field="lifetime")
     values = {"lifetime": lifetime, "channel": channel or None, "opt_in": opt_in}
     session.execute(
-        insert(Category).values(name=name, **values).on_conflict_do_update(index_elements=["name"], set_=values)
+        insert(Category)
+        .values(name=name, **values)
+        .on_conflict_do_update(index_elements=["name"], set_=values)
     )
-    audit.record(session, actor, "category.save", name, lifetime=str(lifetime or ""), channel=channel, opt_in=opt_in)
+    audit.record(
+        session, actor, "category.save", name, lifetime=str(lifetime or ""), channel=channel, opt_in=opt_in
+    )
 
 
 def remove(session: Session, name: str, *, actor: str) -> None:

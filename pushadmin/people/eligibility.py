@@ -63,7 +63,9 @@ def read_people(session: Session, recipient_ids: Iterable[str]) -> dict[str, Per
     return people
 
 
-def read_attributes(session: Session, recipient_ids: Iterable[str]) -> dict[str, tuple[str | None, dict[str, Any]]]:
+def read_attributes(
+    session: Session, recipient_ids: Iterable[str]
+) -> dict[str, tuple[str | None, dict[str, Any]]]:
     """Each person's locale and attributes, which only a personalised message needs."""
     return session.scalar(READ_ATTRIBUTES, {"recipient_ids": json.dumps(list(recipient_ids))}) or {}
 

@@ -28,7 +28,12 @@ class Plan(BaseModel):
 
 
 def begin(
-    session: Session, message_id: int, selection: Selection, *, expected: int, local_time: LocalTime | None = None
+    session: Session,
+    message_id: int,
+    selection: Selection,
+    *,
+    expected: int,
+    local_time: LocalTime | None = None,
 ) -> None:
     """Only notes the work: workers take the steps."""
     plan = Plan(selection=selection, at=now_in(session), local_time=local_time)
@@ -69,5 +74,7 @@ def _add(session: Session, message_id: int, plan: Plan, after: str, last: str | 
     if last is not None:
         conditions.append(f"r.id <= {query.bind(last)}")
     people = query.run(session, CHOSEN.format(" AND ".join(conditions))).all()
-    due_at = list(map(cache(plan.local_time.in_zone), (zone for _, zone in people))) if plan.local_time else None
+    due_at = (
+        list(map(cache(plan.local_time.in_zone), (zone for _, zone in people))) if plan.local_time else None
+    )
     messages.add_recipients(session, message_id, [recipient_id for recipient_id, _ in people], due_at)

@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 
 from pushadmin.errors import InvalidInput
 from pushadmin.people.local_time import known_zone
-from pushadmin.staff import audit
 from pushadmin.queue.reservations import Limit
 from pushadmin.queue.terms import Cause
+from pushadmin.staff import audit
 
 LONGEST_CAP_HOURS = 31 * 24
 

@@ -19,6 +19,7 @@ class Recipient(Record):
     timezone: Mapped[str | None]
     opted_out: Mapped[bool]
     muted: Mapped[list[str]] = mapped_column(ARRAY(Text))
+    subscribed: Mapped[list[str]] = mapped_column(ARRAY(Text))
     created_at: Mapped[datetime]
 
 
@@ -34,10 +35,35 @@ class Device(Record):
     environment: Mapped[str | None]
     created_at: Mapped[datetime]
     registered_at: Mapped[datetime | None]
+    last_seen_at: Mapped[datetime | None]
+    app_version: Mapped[str | None]
     disabled_at: Mapped[datetime | None]
     flag: Mapped[str | None]
     refused_by: Mapped[str | None]
     refusal: Mapped[str | None]
+
+
+class DeviceEvent(Record):
+    __tablename__ = "device_event"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    recipient_id: Mapped[str]
+    at: Mapped[datetime]
+    app: Mapped[str]
+    fingerprint: Mapped[str]
+    event: Mapped[str]
+    reason: Mapped[str | None]
+
+
+class ConsentChange(Record):
+    __tablename__ = "consent_change"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    recipient_id: Mapped[str]
+    at: Mapped[datetime]
+    source: Mapped[str]
+    change: Mapped[str]
+    category: Mapped[str | None]
 
 
 def devices_of(session: Session, recipient_id: str) -> list[Device]:
@@ -45,7 +71,11 @@ def devices_of(session: Session, recipient_id: str) -> list[Device]:
     return list(session.scalars(query.order_by(Device.disabled_at.desc(), Device.id.desc())))
 
 
-def owners_of(session: Session, fingerprint: str) -> list[str]:
-    return list(
-        session.scalars(select(Device.recipient_id).where(Device.fingerprint == fingerprint).distinct())
-    )
+def device_events(session: Session, recipient_id: str, limit: int | None = None) -> list[DeviceEvent]:
+    query = select(DeviceEvent).where(DeviceEvent.recipient_id == recipient_id)
+    return list(session.scalars(query.order_by(DeviceEvent.at.desc(), DeviceEvent.id.desc()).limit(limit)))
+
+
+def consent_changes(session: Session, recipient_id: str, limit: int | None = None) -> list[ConsentChange]:
+    query = select(ConsentChange).where(ConsentChange.recipient_id == recipient_id)
+    return list(session.scalars(query.order_by(ConsentChange.id.desc()).limit(limit)))

@@ -84,8 +84,16 @@ _OF_CAMPAIGN = """EXISTS (
 
 TESTS = {
     "text": Test("attribute", "text", _TEXT + " = lower({value})", "is", "is not"),
-    "one_of": Test("attribute", "several", _TEXT + " IN (SELECT lower(unnest(CAST({value} AS text[]))))", "is one of", "is none of"),
-    "contains": Test("attribute", "text", f"strpos({_TEXT}, lower({{value}})) > 0", "contains", "does not contain"),
+    "one_of": Test(
+        "attribute",
+        "several",
+        _TEXT + " IN (SELECT lower(unnest(CAST({value} AS text[]))))",
+        "is one of",
+        "is none of",
+    ),
+    "contains": Test(
+        "attribute", "text", f"strpos({_TEXT}, lower({{value}})) > 0", "contains", "does not contain"
+    ),
     "present": Test("attribute", "nothing", "btrim({attribute}) <> ''", "is set", "is not set"),
     "yes": Test("attribute", "nothing", f"{_TEXT} IN {YES}", "is yes"),
     "no": Test("attribute", "nothing", f"{_TEXT} IN {NO}", "is no"),
@@ -97,15 +105,40 @@ TESTS = {
     "before": Test("attribute", "date", _TIME + " < {value}", "is before"),
     "on": Test("attribute", "date", f"date_trunc('day', {_TIME}, 'UTC') = {{value}}", "is on"),
     "after": Test("attribute", "date", f"date_trunc('day', {_TIME}, 'UTC') > {{value}}", "is after"),
-    "within": Test("attribute", "days", f"{_TIME} <@ tstzrange({{now}} - {{value}} * {_DAY}, {{now}}, '[]')", "is in the last", "is not in the last"),
-    "upcoming": Test("attribute", "days", f"{_TIME} <@ tstzrange({{now}}, {{now}} + {{value}} * {_DAY}, '(]')", "is in the next"),
+    "within": Test(
+        "attribute",
+        "days",
+        f"{_TIME} <@ tstzrange({{now}} - {{value}} * {_DAY}, {{now}}, '[]')",
+        "is in the last",
+        "is not in the last",
+    ),
+    "upcoming": Test(
+        "attribute",
+        "days",
+        f"{_TIME} <@ tstzrange({{now}}, {{now}} + {{value}} * {_DAY}, '(]')",
+        "is in the next",
+    ),
     "language": Test("language", "language", "r.locale || '-' ^@ ({value} || '-')", "is", "is not"),
     "timezone": Test("timezone", "timezone", "r.timezone = {value}", "is", "is not"),
     "platform": Test("platform", "platform", _DEVICE.format("platform = {value}"), "is", "is not"),
     "app": Test("app", "app", _DEVICE.format("app = {value}"), "is installed", "is not installed"),
-    "seen": Test("last_seen", "days", _DEVICE.format(f"last_seen_at >= {{now}} - {{value}} * {_DAY}"), "in the last", "not in the last"),
-    "sent": Test("campaign", "campaign", _OF_CAMPAIGN.format("outcome WHERE result = 'accepted' AND"), "was sent", "was not sent"),
-    "opened": Test("campaign", "campaign", _OF_CAMPAIGN.format("opening WHERE"), "was opened", "was not opened"),
+    "seen": Test(
+        "last_seen",
+        "days",
+        _DEVICE.format(f"last_seen_at >= {{now}} - {{value}} * {_DAY}"),
+        "in the last",
+        "not in the last",
+    ),
+    "sent": Test(
+        "campaign",
+        "campaign",
+        _OF_CAMPAIGN.format("outcome WHERE result = 'accepted' AND"),
+        "was sent",
+        "was not sent",
+    ),
+    "opened": Test(
+        "campaign", "campaign", _OF_CAMPAIGN.format("opening WHERE"), "was opened", "was not opened"
+    ),
 }
 
 

@@ -62,7 +62,9 @@ class Selection(BaseModel):
     def count(self, session: Session) -> int:
         query = Query()
         condition = self.sql(query, now_in(session))
-        return int(query.run(session, f"SELECT count(*) FROM pushadmin.recipient r WHERE {condition}").scalar_one())
+        return int(
+            query.run(session, f"SELECT count(*) FROM pushadmin.recipient r WHERE {condition}").scalar_one()
+        )
 
     def includes(self, session: Session, recipient_id: str) -> bool:
         query = Query()

@@ -7,7 +7,8 @@ import jwt
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from pushadmin.providers.setup import Clock, public_point
+from pushadmin.providers.setup import Clock, KeyFile, public_point
+from pushadmin.settings import WebpushSettings
 
 # Services take 24 hours at most, which leaves room for a clock that is hours wrong either way.
 LIFE = 12 * 3600
@@ -31,6 +32,10 @@ def generate_vapid_key() -> VapidKey:
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
     return VapidKey(pem, public_key_of(key))
+
+
+def load_key(settings: WebpushSettings, app_name: str) -> ec.EllipticCurvePrivateKey:
+    return KeyFile(settings.key_file, "VAPID key file", ("webpush", "key_file"), app_name).p256_key()
 
 
 def public_key_of(key: ec.EllipticCurvePrivateKey) -> str:

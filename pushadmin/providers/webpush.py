@@ -8,7 +8,7 @@ from pushadmin.errors import InvalidInput
 from pushadmin.providers import payloads, replies, tokens, vapid
 from pushadmin.providers.content import Prepared
 from pushadmin.providers.contract import Answer, Finding, Push, Reason, Target, Verdict
-from pushadmin.providers.setup import KeyFile, Setup, digest
+from pushadmin.providers.setup import Setup, digest
 from pushadmin.providers.transport import Transport
 from pushadmin.providers.webpush_encryption import encrypt
 from pushadmin.providers.webpush_replies import classify
@@ -28,8 +28,7 @@ class Webpush:
     name = "webpush"
 
     def __init__(self, settings: WebpushSettings, setup: Setup) -> None:
-        key_file = KeyFile(settings.key_file, "VAPID key file", ("webpush", "key_file"), setup.app_name)
-        self._key = key_file.p256_key()
+        self._key = vapid.load_key(settings, setup.app_name)
         self._settings = settings
         self._setup = setup
         self._services: dict[str, _Service] = {}

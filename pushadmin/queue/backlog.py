@@ -65,7 +65,9 @@ def discard_some(session: Session) -> bool:
     for row in session.execute(UNDER_WAY).all():
         values = row._asdict()
         claimed, _ = claim.take(session, NEXT, claim.LARGEST_BATCH, 0, **values)
-        more |= sweep.end_all(session, claimed, lambda one: settle.end(one, Result.CANCELLED, Cause.DISCARDED))
+        more |= sweep.end_all(
+            session, claimed, lambda one: settle.end(one, Result.CANCELLED, Cause.DISCARDED)
+        )
         # At the end it starts again, for the rows that were busy or had not been committed.
         session.execute(ADVANCE, values | {"after": max((one.id for one in claimed), default=0)})
         if not (claimed or session.scalar(ANY_LEFT, values)):

@@ -1,6 +1,6 @@
 """The people behind a message's numbers. Each counts once, by the same rule as in the tallies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -46,6 +46,13 @@ NAMED = text("""
     UNION (SELECT message_id FROM pushadmin.message_source WHERE source = :name ORDER BY 1 DESC LIMIT :limit)
     ORDER BY 1 DESC
 """)
+# Of a message that has been cleaned up, or is still being fanned out, nothing can be said.
+NEVER_INCLUDED = text("""
+    SELECT id FROM pushadmin.message m
+    WHERE id = ANY(:message_ids) AND key IS NOT NULL
+      AND NOT EXISTS (SELECT FROM pushadmin.fan_out WHERE message_id = m.id)
+      AND NOT EXISTS (SELECT FROM pushadmin.membership WHERE message_id = m.id AND recipient_id = :recipient_id)
+""")
 
 
 class Wanted(NamedTuple):
@@ -68,6 +75,12 @@ def page(session: Session, message_id: int, wanted: Wanted, *, after: str, limit
     session.execute(text("SET LOCAL jit = off"))
     values = wanted._asdict() | {"message_id": message_id, "after": after, "limit": limit}
     return [Member(*row) for row in session.execute(PAGES[wanted.group], values)]
+
+
+def never_included(session: Session, recipient_id: str, message_ids: Iterable[int]) -> list[int]:
+    return list(
+        session.scalars(NEVER_INCLUDED, {"recipient_id": recipient_id, "message_ids": list(message_ids)})
+    )
 
 
 def messages_named(session: Session, name: str, apps: Sequence[str], *, limit: int) -> list[int]:

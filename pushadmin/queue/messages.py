@@ -35,7 +35,7 @@ SOURCE_CANCELLED = """(
 ) IS NOT NULL"""
 READ = text(f"""
     SELECT m.id, app, key, push_id, kind, lane, category, title, body, link, image, data, options, silent,
-           wording, cooldown, c.channel, coalesce(c.opt_in, false),
+           campaign_id, send_at, wording, cooldown, c.channel, coalesce(c.opt_in, false),
            paused_at IS NOT NULL, cancelled_at IS NOT NULL, {SOURCE_CANCELLED}, now()
     FROM pushadmin.message m LEFT JOIN pushadmin.category c ON c.name = m.category
     WHERE m.id = ANY(CAST(:message_ids AS bigint[]))
@@ -88,6 +88,8 @@ class Message(NamedTuple):
     data: dict[str, str]
     options: dict[str, Any]
     silent: bool
+    campaign_id: int | None
+    send_at: datetime
     wording: dict[str, dict[str, str]] | None
     cooldown: timedelta | None
     channel: str | None  # its category's

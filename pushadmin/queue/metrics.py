@@ -78,7 +78,9 @@ def over_time(
 ) -> dict[datetime, dict[Group, Counter[str]]]:
     """People by event, for each step up to the current one. An empty part of `only` allows anything."""
     steps: dict[datetime, dict[Group, Counter[str]]] = {}
-    for start, *group, event, people in session.execute(ROWS, span._asdict() | only._asdict() | {"zone": zone}):
+    for start, *group, event, people in session.execute(
+        ROWS, span._asdict() | only._asdict() | {"zone": zone}
+    ):
         groups = steps.setdefault(start, defaultdict(Counter))
         if event:
             groups[Group(*group)][event] += people

@@ -36,6 +36,8 @@ class Settings(AppSettings):
     data_dir: Path = Field(default_factory=_default_data_dir)
     secret_key: SecretStr | None = None
     embedded_worker: bool = True
+    # How many proxies of yours stand in front. Only so many X-Forwarded-* entries are believed.
+    trusted_proxies: int = Field(0, ge=0, le=10)
     ca_file: Path | None = None
     # Signs the tokens with which devices register themselves. Without it, those routes are off.
     recipient_token_secret: TokenSecret | None = None

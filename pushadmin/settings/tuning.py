@@ -37,6 +37,10 @@ class Tuning(Group):
     # For each API key, in each process. Fewer: a runaway caller leaves more for the rest.
     api_requests_per_minute: int = Field(30_000, ge=1)
 
+    # Shorter: a forgotten or stolen session is useful for less time. Longer: staff sign in less often.
+    session_idle_minutes: int = Field(120, ge=1, le=43_200)
+    session_hours: int = Field(12, ge=1, le=720)
+
     # How far back support can look.
     outcome_retention_days: int = Field(30, ge=1, le=3650)
     # How long a key keeps deduplicating after the last thing happened to its message.

@@ -1,5 +1,6 @@
 """The accounts that staff sign in with."""
 
+import hashlib
 import re
 import secrets
 import unicodedata
@@ -8,12 +9,12 @@ from functools import cache
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
-from sqlalchemy import exists, func, select
+from sqlalchemy import ARRAY, LargeBinary, exists, func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from pushadmin.database.session import Record
-from pushadmin.errors import Conflict, InvalidInput
+from pushadmin.errors import Conflict, InvalidInput, NotFound
 from pushadmin.staff import audit
 from pushadmin.staff.roles import PERMISSIONS, Permission, Role
 
@@ -30,25 +31,33 @@ class Account(Record):
     id: Mapped[int] = mapped_column(primary_key=True)
     email: Mapped[str]
     role: Mapped[str]
-    password_hash: Mapped[str]
+    password_hash: Mapped[str | None]
+    active: Mapped[bool] = mapped_column(default=True)
+    link_digest: Mapped[bytes | None]
+    link_expires_at: Mapped[datetime | None]
+    totp_secret: Mapped[str | None]
+    totp_step: Mapped[int | None]
+    recovery_digests: Mapped[list[bytes]] = mapped_column(ARRAY(LargeBinary), server_default="{}")
+    recipient_id: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
     def can(self, permission: Permission) -> bool:
         return permission in PERMISSIONS[Role(self.role)]
 
 
-def add_account(session: Session, *, email: str, role: Role | str, password: str, actor: str) -> Account:
+def add_account(
+    session: Session, *, email: str, role: Role | str, password: str | None, actor: str
+) -> Account:
+    """With no password, it is of no use until a one-time link has set one."""
     email = email.strip().lower()
     if not _is_email(email):
         raise InvalidInput("The e-mail address must look like name@example.com.", field="email")
-    if role not in PERMISSIONS:
-        raise InvalidInput(f"The role must be one of {', '.join(Role)}.", field="role")
-    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
-        raise InvalidInput(
-            f"The password must have from {SHORTEST_PASSWORD} to {LONGEST_PASSWORD:,} characters.",
-            field="password",
-        )
-    values = {"email": email, "role": str(role), "password_hash": _hasher.hash(_as_typed_anywhere(password))}
+    check_role(role)
+    values = {
+        "email": email,
+        "role": str(role),
+        "password_hash": None if password is None else hashed(password),
+    }
     account = session.scalars(
         insert(Account).values(values).on_conflict_do_nothing().returning(Account)
     ).first()
@@ -58,6 +67,36 @@ def add_account(session: Session, *, email: str, role: Role | str, password: str
     return account
 
 
+def check_role(role: str) -> None:
+    if role not in PERMISSIONS:
+        raise InvalidInput(f"The role must be one of {', '.join(Role)}.", field="role")
+
+
+def hashed(password: str) -> str:
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        raise InvalidInput(
+            f"The password must have from {SHORTEST_PASSWORD} to {LONGEST_PASSWORD:,} characters.",
+            field="password",
+        )
+    return _hasher.hash(_as_typed_anywhere(password))
+
+
+def digest(secret: str) -> bytes:
+    """For secrets that we made at random, and that so need no slow hash."""
+    return hashlib.sha256(secret.encode()).digest()
+
+
+def get(session: Session, account_id: int, *, lock: bool = False) -> Account:
+    account = session.get(Account, account_id, with_for_update=lock or None, populate_existing=lock)
+    if account is None:
+        raise NotFound("There is no such account.")
+    return account
+
+
+def all_accounts(session: Session) -> list[Account]:
+    return list(session.scalars(select(Account).order_by(Account.active.desc(), Account.email)))
+
+
 def find_by_email(session: Session, email: str) -> Account | None:
     email = email.strip().lower()
     return session.scalar(select(Account).where(Account.email == email)) if _is_email(email) else None
@@ -65,11 +104,12 @@ def find_by_email(session: Session, email: str) -> Account | None:
 
 def password_matches(account: Account | None, password: str) -> bool:
     """Slow, so call it with no transaction open. It is as slow for no account, which hides who has one."""
+    stored = account.password_hash if account and account.active else None
     try:
-        _hasher.verify(account.password_hash if account else _decoy_hash(), _as_typed_anywhere(password))
+        _hasher.verify(stored or _decoy_hash(), _as_typed_anywhere(password))
     except VerifyMismatchError:
         return False
-    return account is not None
+    return stored is not None
 
 
 def any_exist(session: Session) -> bool:

@@ -1,6 +1,5 @@
 """Keys for the HTTP API. Only a digest is kept: a key is 256 random bits, so it needs no slow hash."""
 
-import hashlib
 import secrets
 from collections.abc import Iterable
 from datetime import datetime
@@ -13,6 +12,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from pushadmin.database.session import Record
 from pushadmin.errors import Conflict, InvalidInput, NotFound
 from pushadmin.staff import audit
+from pushadmin.staff.accounts import digest
 
 PREFIX = "pa_"
 HINT_LENGTH = len(PREFIX) + 5
@@ -73,7 +73,7 @@ def add(session: Session, name: str, scopes: Iterable[str] = tuple(Scope), *, ac
         raise InvalidInput(f"A key needs one or more of the scopes {', '.join(Scope)}.", field="scopes")
     granted = [scope.value for scope in Scope if scope in wanted]
     key = PREFIX + secrets.token_hex(32)
-    row = {"name": name, "digest": _digest(key), "hint": key[:HINT_LENGTH], "scopes": granted}
+    row = {"name": name, "digest": digest(key), "hint": key[:HINT_LENGTH], "scopes": granted}
     if not session.scalar(
         insert(ApiKey).values(**row, created_by=actor).on_conflict_do_nothing().returning(ApiKey.id)
     ):
@@ -95,11 +95,7 @@ def listed(session: Session) -> list[ApiKey]:
 
 
 def authenticate(session: Session, key: str) -> ApiKey | None:
-    found = session.scalar(select(ApiKey).where(ApiKey.digest == _digest(key), ApiKey.revoked_at.is_(None)))
+    found = session.scalar(select(ApiKey).where(ApiKey.digest == digest(key), ApiKey.revoked_at.is_(None)))
     if found:
         session.execute(NOTE_USE, {"id": found.id})
     return found
-
-
-def _digest(key: str) -> bytes:
-    return hashlib.sha256(key.encode()).digest()

@@ -25,6 +25,20 @@ def record(session: Session, actor: str, action: str, subject: str = "", **detai
     session.add(AuditEntry(actor=actor, action=action, subject=subject, details=details))
 
 
-def newest(session: Session, *, before: int | None, limit: int) -> list[AuditEntry]:
-    query = select(AuditEntry).order_by(AuditEntry.id.desc()).limit(limit)
-    return list(session.scalars(query if before is None else query.where(AuditEntry.id < before)))
+def newest(
+    session: Session, *, before: int | None = None, limit: int, until: datetime | None = None, **equal: str
+) -> list[AuditEntry]:
+    """`equal` may name the `actor`, the `action` and the `subject`. An empty one allows anything."""
+    query = select(AuditEntry).filter_by(**{name: value for name, value in equal.items() if value})
+    if before is not None:
+        query = query.where(AuditEntry.id < before)
+    if until is not None:
+        query = query.where(AuditEntry.at < until)
+    return list(session.scalars(query.order_by(AuditEntry.id.desc()).limit(limit)))
+
+
+def of_campaign(session: Session, campaign_id: int) -> list[AuditEntry]:
+    """The latest moves of its state machine, oldest first."""
+    moves = AuditEntry.action.startswith("campaign.") & (AuditEntry.action != "campaign.save")
+    query = select(AuditEntry).where(AuditEntry.subject == str(campaign_id), moves)
+    return list(session.scalars(query.order_by(AuditEntry.id.desc()).limit(30)))[::-1]

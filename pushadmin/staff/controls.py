@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlalchemy.orm import Session
 
-from pushadmin.queue import pause
+from pushadmin.queue import backlog, holds, pause
 from pushadmin.staff import audit
 
 
@@ -25,4 +25,16 @@ def pause_delivery(
 def resume_delivery(session: Session, *, actor: str, scope: str = pause.EVERYTHING) -> bool:
     if changed := pause.resume(session, scope):
         audit.record(session, actor, "delivery.resume", scope)
+    return changed
+
+
+def discard_backlog(session: Session, *, actor: str, scope: str) -> bool:
+    if changed := backlog.begin_discarding(session, scope):
+        audit.record(session, actor, "delivery.discard", scope)
+    return changed
+
+
+def release_hold(session: Session, *, actor: str, gate: str) -> bool:
+    if changed := holds.release(session, gate):
+        audit.record(session, actor, "hold.release", gate)
     return changed

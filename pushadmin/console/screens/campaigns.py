@@ -1,24 +1,19 @@
 """The list of campaigns."""
 
-from flask import Blueprint, redirect, render_template, url_for
-from flask.typing import ResponseReturnValue
+from flask import Blueprint, render_template
 
-from pushadmin.campaigns import reports
+from pushadmin.campaigns import finding, reports
+from pushadmin.campaigns.records import State
 from pushadmin.console import paging
-from pushadmin.console.access import Open, requires
-from pushadmin.console.context import settings, transaction
+from pushadmin.console.access import requires
+from pushadmin.console.context import settings, transaction, typed
 from pushadmin.console.screens.campaign import poll_seconds
 from pushadmin.staff.roles import Permission
 
 SHORTEST_POLL_SECONDS = 3
+LONGEST_SEARCH = 200
 
 blueprint = Blueprint("campaigns", __name__)
-
-
-@blueprint.get("/")
-@requires(Open.TO_STAFF)
-def home() -> ResponseReturnValue:
-    return redirect(url_for(".index"))
 
 
 @blueprint.get("/campaigns")
@@ -34,15 +29,22 @@ def live() -> str:
 
 
 def _render(template: str) -> str:
+    filters = {name: typed(name)[:LONGEST_SEARCH] for name in ("words", "state", "app") if typed(name)}
     with transaction() as session:
-        page = paging.Page(reports.newest(session, before=paging.before(), limit=paging.PAGE_SIZE + 1))
+        page = paging.Page(
+            finding.newest(session, before=paging.before(), limit=paging.PAGE_SIZE + 1, **filters)
+        )
         progress = reports.progress(session, [campaign.id for campaign in page.rows])
+        coming = [] if filters or page.before else finding.going_next(session, limit=3)
     soonest = min(filter(None, (poll_seconds(one, progress.get(one.id)) for one in page.rows)), default=None)
     return render_template(
         template,
         part="campaigns/live.html",
         page=page,
         progress=progress,
-        several_apps=bool(settings().apps),
+        coming=coming,
+        filters=filters,
+        states=list(State),
+        apps=list(settings().all_apps),
         poll_seconds=soonest and max(soonest, SHORTEST_POLL_SECONDS),
     )

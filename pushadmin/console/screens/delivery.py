@@ -1,27 +1,28 @@
-"""Delivery as a whole: the backlog, the last day, providers in trouble, and the pause."""
+"""Delivery as a whole: pauses, what waits behind them, and providers in trouble."""
 
 from collections import Counter
-from datetime import datetime
-from typing import Any
-from zoneinfo import ZoneInfo
+from datetime import timedelta
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from pushadmin.console import charts
 from pushadmin.console.access import actor, requires
-from pushadmin.console.context import action, transaction
-from pushadmin.console.formats import moment, viewer_zone
-from pushadmin.console.wording import names, reasons, remedies
+from pushadmin.console.context import action, settings, transaction, typed, typed_number
+from pushadmin.console.formats import viewer_zone
+from pushadmin.console.wording import reasons, remedies
+from pushadmin.console.wording.names import scope_name
 from pushadmin.errors import Conflict
 from pushadmin.people import refusal_runs
-from pushadmin.queue import holds, tallies
+from pushadmin.people.selection import now_in
+from pushadmin.queue import backlog, holds, metrics, tallies
 from pushadmin.queue import pause as stored_pause
-from pushadmin.queue.gates import Gate
 from pushadmin.queue.terms import Result
+from pushadmin.settings import PROVIDERS
 from pushadmin.staff import audit, controls
 from pushadmin.staff.roles import Permission
 
-HOURS = 24
+PAUSE_MINUTES = (15, 60, 240, 720, 1440, 4320)
 
 blueprint = Blueprint("delivery", __name__, url_prefix="/delivery")
 
@@ -41,18 +42,51 @@ def live() -> str:
 @blueprint.post("/pause")
 @requires(Permission.CONTROL_DELIVERY)
 def pause() -> ResponseReturnValue:
-    with action("You paused delivery. Pushes that were already on their way still go.") as session:
-        if not controls.pause_delivery(session, actor=actor(), reason=request.form.get("reason", "")):
-            raise Conflict("Delivery was paused already.")
+    with action("You paused it. Pushes that were already on their way still go.") as session:
+        minutes = typed_number("minutes", "The length of the pause")
+        until = now_in(session) + timedelta(minutes=minutes) if minutes else None
+        if not controls.pause_delivery(
+            session, actor=actor(), reason=typed("reason"), scope=_scope(), until=until
+        ):
+            raise Conflict(f"{scope_name(_scope())} was paused already.")
     return redirect(url_for(".show"), 303)
+
+
+@blueprint.get("/resume")
+@requires(Permission.CONTROL_DELIVERY)
+def before_resuming() -> ResponseReturnValue:
+    with transaction() as session:
+        pauses = {one.scope: one for one in stored_pause.in_force(session)}
+        if (paused := pauses.pop(_scope(), None)) is None:
+            return redirect(url_for(".show"))
+        parts, expired = backlog.waiting(session, _scope()), stored_pause.expired_during(session, _scope())
+    return render_template("delivery/resume.html", paused=paused, others=pauses, parts=parts, expired=expired)
 
 
 @blueprint.post("/resume")
 @requires(Permission.CONTROL_DELIVERY)
 def resume() -> ResponseReturnValue:
     with action("You resumed delivery.") as session:
-        if not controls.resume_delivery(session, actor=actor()):
-            raise Conflict("Delivery was running already.")
+        if not controls.resume_delivery(session, actor=actor(), scope=_scope()):
+            raise Conflict(f"{scope_name(_scope())} was running already.")
+    return redirect(url_for(".show"), 303)
+
+
+@blueprint.post("/discard")
+@requires(Permission.CONTROL_DELIVERY)
+def discard() -> ResponseReturnValue:
+    with action("The backlog is being discarded. The pause ends by itself when that is done.") as session:
+        if not controls.discard_backlog(session, actor=actor(), scope=_scope()):
+            raise Conflict("That pause has ended, or its backlog is being discarded already.")
+    return redirect(url_for(".show"), 303)
+
+
+@blueprint.post("/release")
+@requires(Permission.CONTROL_DELIVERY)
+def release() -> ResponseReturnValue:
+    with action("You released it. If the fault is still there, it will be held again.") as session:
+        if not controls.release_hold(session, actor=actor(), gate=typed("gate")):
+            raise Conflict("That hold has lifted already.")
     return redirect(url_for(".show"), 303)
 
 
@@ -79,39 +113,38 @@ def _decide(audited_as: str, done: str, *, tokens_are_dead: bool) -> ResponseRet
     return redirect(url_for(".show"), 303)
 
 
+def _scope() -> str:
+    scope = typed("scope") or stored_pause.EVERYTHING
+    return scope if stored_pause.SCOPE.fullmatch(scope) else abort(400)
+
+
 def _render(template: str) -> str:
     with transaction() as session:
-        paused = stored_pause.current(session)
+        pauses = stored_pause.in_force(session)
         remaining = tallies.remaining(session)
-        hours = tallies.hourly(session, HOURS)
+        steps = metrics.over_time(session, metrics.Span("hour", 24), viewer_zone(), metrics.Group())
         held = {hold.gate: hold for hold in holds.all_holds(session) if hold.current}
         alerts = [
             (one, refusal_runs.count_spared(session, one.route)) for one in refusal_runs.alerts(session)
         ]
+    hours = {start: sum(groups.values(), Counter[str]()) for start, groups in steps.items()}
+    apps = settings().all_apps if settings().apps else ()
     return render_template(
         template,
         part="delivery/live.html",
-        paused=paused,
+        pauses=pauses,
         remaining=remaining,
-        hours=hours,
         day=sum(hours.values(), Counter[str]()),
-        chart=_chart(hours),
+        hours=charts.bars(hours, Result),
         holds=list(held.values()),
         alerts=alerts,
+        scopes=[
+            stored_pause.MARKETING,
+            *map(stored_pause.of_provider, PROVIDERS),
+            *map(stored_pause.of_app, apps),
+        ],
+        lengths={minutes: timedelta(minutes=minutes) for minutes in PAUSE_MINUTES},
         longest_reason=stored_pause.LONGEST_REASON,
-        parse_gate=Gate.parse,
-        names=names,
         reasons=reasons,
         remedies=remedies,
     )
-
-
-def _chart(hours: dict[datetime, Counter[str]]) -> dict[str, Any]:
-    zone = ZoneInfo(viewer_zone())
-    return {
-        "ticks": [f"{hour.astimezone(zone):%H:%M}" for hour in hours],
-        "moments": [moment(hour) for hour in hours],
-        "series": [
-            {"name": result, "counts": [hour[result] for hour in hours.values()]} for result in Result
-        ],
-    }

@@ -1,22 +1,19 @@
-"""Finding one person, and what became of the messages to them."""
+"""Finding people, and the people of one message."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy.orm import Session
 
+from pushadmin.console import paging
 from pushadmin.console.access import actor, requires
-from pushadmin.console.context import action, settings, transaction
-from pushadmin.console.wording import names, outcomes, reasons
-from pushadmin.errors import Conflict, NotFound
-from pushadmin.people import device_findings, records
-from pushadmin.providers.contract import fingerprint
-from pushadmin.queue import pause
-from pushadmin.queue.gates import Gate
-from pushadmin.queue.history import history
-from pushadmin.staff import audit
+from pushadmin.console.context import settings, transaction, typed
+from pushadmin.console.wording import reasons
+from pushadmin.errors import NotFound
+from pushadmin.people import search as searching
+from pushadmin.providers.tokens import FCM_MARK
+from pushadmin.queue import members, messages, tallies
+from pushadmin.queue.members import Wanted
+from pushadmin.staff import audit, policy
 from pushadmin.staff.roles import Permission
-
-MESSAGES_SHOWN = 50
 
 blueprint = Blueprint("people", __name__, url_prefix="/people")
 
@@ -24,77 +21,56 @@ blueprint = Blueprint("people", __name__, url_prefix="/people")
 @blueprint.get("")
 @requires(Permission.LOOK_UP_PEOPLE)
 def search() -> str:
-    return render_template("people/search.html", found=None)
+    with transaction() as session:
+        searchable = policy.current(session).searchable
+    return render_template("people/search.html", found=None, messages=[], searchable=searchable)
 
 
 @blueprint.post("")
 @requires(Permission.LOOK_UP_PEOPLE)
 def find() -> ResponseReturnValue:
     """A POST whose text is never shown again, since it may be a token."""
+    query, message_ids = typed("query"), []
     with transaction() as session:
-        found = _matches(session, request.form.get("query", "").strip())
-    if len(found) == 1:
-        return redirect(url_for(".show", id=found[0]), 303)
-    return render_template("people/search.html", found=found)
+        searchable = policy.current(session).searchable
+        found = searching.by_token(session, query)
+        # A token goes no further: the database's log would keep a slow statement's values.
+        if query and not found and len(query) <= messages.LONGEST_NAME and FCM_MARK not in query:
+            found = searching.by_name(session, query, searchable)
+            message_ids = members.messages_named(
+                session, query, list(settings().all_apps), limit=searching.MOST_FOUND
+            )
+        if len(found) > 1 or message_ids:
+            audit.record(session, actor(), "people.search", people=len(found), messages=len(message_ids))
+        named = messages.read(session, message_ids)
+    if len(found) == 1 and not message_ids:
+        return redirect(url_for("person.show", id=found[0]), 303)
+    if len(message_ids) == 1 and not found:
+        return redirect(url_for(".of_message", message_id=message_ids[0]), 303)
+    listed = [named[one] for one in message_ids if one in named]
+    return render_template("people/search.html", found=found, messages=listed, searchable=searchable)
 
 
-# The id is in the query because it is any text at all, and a path cannot hold `..`.
-@blueprint.get("/person")
+@blueprint.get("/messages/<id:message_id>")
 @requires(Permission.LOOK_UP_PEOPLE)
-def show() -> str:
-    recipient_id = request.args.get("id", "")
+def of_message(message_id: int) -> str:
+    wanted = Wanted(typed("group") or members.EVERYONE, typed("reason"), typed("platform"))
+    if wanted.group not in members.GROUPS:
+        abort(404)
     with transaction() as session:
-        if not _is_known(session, recipient_id):
-            raise NotFound("Nobody has that id.")
-        audit.record(session, actor(), "person.view", recipient_id)
-        person = session.get(records.Recipient, recipient_id)
-        devices = records.devices_of(session, recipient_id)
-        entries = history(session, recipient_id, limit=MESSAGES_SHOWN)
-        delivery_paused = pause.current(session) is not None
+        if (message := messages.read(session, [message_id]).get(message_id)) is None:
+            raise NotFound("There is no such message. Clean-up may have removed it.")
+        after = request.args.get("after", "").replace("\0", "")
+        rows = members.page(session, message_id, wanted, after=after, limit=paging.PAGE_SIZE + 1)
+        progress = tallies.progress(session, [message_id])[message_id]
+        audit.record(session, actor(), "people.list", f"message {message_id}", **wanted._asdict())
     return render_template(
-        "people/show.html",
-        recipient_id=recipient_id,
-        person=person,
-        devices=devices,
-        entries=[(entry, outcomes.summarize(entry, delivery_paused=delivery_paused)) for entry in entries],
-        most_entries=MESSAGES_SHOWN,
+        "people/of_message.html",
+        message=message,
+        progress=progress,
+        wanted=wanted,
+        rows=rows[: paging.PAGE_SIZE],
+        has_more=len(rows) > paging.PAGE_SIZE,
         retention_days=settings().tuning.outcome_retention_days,
-        several_apps=bool(settings().apps),
-        parse_gate=Gate.parse,
-        names=names,
-        outcomes=outcomes,
         reasons=reasons,
     )
-
-
-@blueprint.post("/devices/<id:device_id>/restore")
-@requires(Permission.MANAGE_DEVICES)
-def restore_device(device_id: int) -> ResponseReturnValue:
-    with transaction() as session:
-        device = session.get(records.Device, device_id)
-    if device is None:
-        raise NotFound("That device has been removed, so it cannot be restored.")
-    with action("You restored the device. It will be sent the next message.") as session:
-        restored = device_findings.restore(session, device.recipient_id, device_id)
-        if restored is None:
-            raise Conflict("Only a device that a provider refused can be restored.")
-        audit.record(session, actor(), "device.restore", device.recipient_id, fingerprint=restored)
-    return redirect(url_for(".show", id=device.recipient_id), 303)
-
-
-def _matches(session: Session, text: str) -> list[str]:
-    if not text or "\0" in text:
-        return []
-    if owners := records.owners_of(session, fingerprint(text)):
-        # It is a token, so it goes no further: the database's log would keep a slow statement's values.
-        return sorted(owners)
-    by_fingerprint = records.owners_of(session, text.lower()) if len(text) == len(fingerprint(text)) else []
-    by_id = [text] if _is_known(session, text) else []
-    return sorted({*by_id, *by_fingerprint})
-
-
-def _is_known(session: Session, recipient_id: str) -> bool:
-    """Also true of an id that an app has sent to but never registered, which is worth explaining."""
-    if "\0" in recipient_id:
-        return False
-    return bool(session.get(records.Recipient, recipient_id) or history(session, recipient_id, limit=1))

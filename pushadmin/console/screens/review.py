@@ -1,17 +1,20 @@
-"""The last look before a campaign goes out."""
+"""The last look before a campaign goes out, for its author and for whoever approves it."""
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from collections.abc import Callable
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from pushadmin.campaigns import lifecycle, records, schedule
-from pushadmin.campaigns.records import State
+from pushadmin.campaigns import lifecycle, records, schedule, targeting
+from pushadmin.campaigns.drafts import Draft
+from pushadmin.campaigns.records import EDITABLE
+from pushadmin.campaigns.review import review
 from pushadmin.console.access import actor, requires
 from pushadmin.console.context import settings, transaction
+from pushadmin.console.previews import preview
 from pushadmin.errors import Conflict, InvalidInput
-from pushadmin.people import everyone
+from pushadmin.people import reach
 from pushadmin.staff.roles import Permission
-
-LARGEST_VERSION = 2**31 - 1
 
 blueprint = Blueprint("review", __name__, url_prefix="/campaigns/<id:campaign_id>")
 
@@ -19,31 +22,45 @@ blueprint = Blueprint("review", __name__, url_prefix="/campaigns/<id:campaign_id
 @blueprint.get("/review")
 @requires(Permission.EDIT_CAMPAIGNS)
 def show(campaign_id: int) -> ResponseReturnValue:
+    """Where counting is slow, the page comes first and then asks for itself with the counts."""
     with transaction() as session:
         campaign = records.get(session, campaign_id)
-        if campaign.state != State.DRAFT:
+        if campaign.state not in EDITABLE:
             return redirect(url_for("campaign.show", campaign_id=campaign_id))
-        audience = everyone.count(session, campaign.app, campaign.category)
+        counted = (
+            review(session, campaign)
+            if "counted" in request.args or reach.is_quick_to_count(session)
+            else None
+        )
+        audiences = targeting.named_by(session, campaign)
     app = settings().all_apps.get(campaign.app)
     return render_template(
         "review/show.html",
         campaign=campaign,
-        audience=audience,
+        audiences=audiences,
+        review=counted,
+        preview=preview(Draft.of(campaign)),
         clock_change=campaign.wall_time and schedule.clock_change(campaign.wall_time, campaign.timezone),
         has_provider=bool(app and app.declared),
-        several_apps=bool(settings().apps),
     )
 
 
 @blueprint.post("/send")
 @requires(Permission.SEND_CAMPAIGNS)
 def send(campaign_id: int) -> ResponseReturnValue:
-    version = request.form.get("version", 0, type=int)
-    if not 0 < version <= LARGEST_VERSION:
-        abort(400)
+    return _confirm(lifecycle.send, campaign_id)
+
+
+@blueprint.post("/approve")
+@requires(Permission.SEND_CAMPAIGNS)
+def approve(campaign_id: int) -> ResponseReturnValue:
+    return _confirm(lifecycle.approve, campaign_id)
+
+
+def _confirm(move: Callable[..., bool], campaign_id: int) -> ResponseReturnValue:
     try:
         with transaction() as session:
-            lifecycle.send(session, campaign_id, version=version, actor=actor())
+            move(session, campaign_id, version=request.form.get("version", 0, type=int), actor=actor())
     except InvalidInput as error:
         flash(str(error), "warning")
         return redirect(url_for("compose.edit", campaign_id=campaign_id), 303)

@@ -22,3 +22,12 @@ def gate_name(name: str) -> str:
     ]
     detail = ", ".join(part for part in parts if part)
     return f"{service} ({detail})" if detail else service
+
+
+def scope_name(scope: str) -> str:
+    kind, _, name = scope.partition(":")
+    if kind == "provider":
+        return f"Sending through {SERVICES[name]}"
+    return (
+        f"Sending to the {name} app" if kind == "app" else "Marketing" if kind == "marketing" else "Delivery"
+    )

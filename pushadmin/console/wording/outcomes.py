@@ -5,10 +5,17 @@ from typing import NamedTuple
 from pushadmin.console.formats import moment
 from pushadmin.console.wording.names import operator
 from pushadmin.console.wording.reasons import clause
+from pushadmin.queue import pause
 from pushadmin.queue.history import Entry, RecordedOutcome, Waiting
 from pushadmin.queue.terms import Result
 
 WAITING = "waiting"
+CHANGES = {
+    "body_shortened": "The text was shortened to fit.",
+    "title_shortened": "The title was shortened to fit.",
+    "image_left_out": "The image could not be used, and was left out.",
+    "link_left_out": "The link was not a path in the app, and was left out.",
+}
 
 
 class Summary(NamedTuple):
@@ -16,18 +23,20 @@ class Summary(NamedTuple):
     sentence: str
 
 
-def summarize(entry: Entry, *, delivery_paused: bool) -> Summary:
+def summarize(entry: Entry, scopes_paused: set[str]) -> Summary:
     """As in the totals, a person counts as accepted if any of their devices was."""
     if accepted := next((one for one in entry.outcomes if one.result == Result.ACCEPTED), None):
         return Summary(accepted.result, of_outcome(accepted))
     if entry.waiting:
-        return Summary(WAITING, of_wait(entry.waiting, delivery_paused=delivery_paused))
+        paused = not scopes_paused.isdisjoint((pause.EVERYTHING, entry.kind, pause.of_app(entry.app)))
+        return Summary(WAITING, of_wait(entry.waiting, delivery_paused=paused))
     return Summary(entry.outcomes[-1].result, of_outcome(entry.outcomes[-1]))
 
 
 def of_outcome(outcome: RecordedOutcome) -> str:
     if outcome.result == Result.ACCEPTED:
-        return f"Accepted by {operator(outcome.provider)} on {moment(outcome.at)}."
+        changes = [CHANGES.get(change, "") for change in (outcome.changes or "").split()]
+        return " ".join([f"Accepted by {operator(outcome.provider)} on {moment(outcome.at)}.", *changes])
     because = clause(outcome.reason, outcome.provider)
     if outcome.result == Result.EXPIRED:
         return f"Expired on {moment(outcome.at)}, because {because}."

@@ -48,6 +48,8 @@ CLAUSES: dict[str, str] = {
     Cause.COOLDOWN: "they had been sent one like it too recently",
     Cause.CAPPED: "they had been sent as much marketing as the frequency cap allows",
     Cause.QUIET_HOURS: "it was quiet hours where they are",
+    Cause.DISCARDED: "an admin discarded what had queued up during a pause",
+    Cause.TEMPLATE_FAILED: "the personalisation gave no text with their attributes",
     Cause.APP_RULE: "the app's own rule left them out",
     Cause.RULE_FAILED: "the app's own rule failed to answer",
 }

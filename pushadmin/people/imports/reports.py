@@ -1,7 +1,5 @@
 """What an import found, for a page, a terminal or a download. None of it holds a token."""
 
-import csv
-import io
 from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
@@ -9,6 +7,7 @@ from uuid import UUID
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
+from pushadmin._spreadsheets import MARK, as_csv
 from pushadmin.database.session import Database
 from pushadmin.people.imports.choices import SECRET_USES, Use
 from pushadmin.people.imports.masking import masked
@@ -97,8 +96,7 @@ def problems_as_csv(database: Database, job: Import) -> Iterator[str]:
         n for n, c in enumerate(columns) if c["use"] not in (*SECRET_USES, Use.DROP) and not c["holds_tokens"]
     ]
     header = ["row", "effect", "problem", "detail", "what to do", "person", "token fingerprint"]
-    # The mark makes Excel read it as UTF-8.
-    yield "\ufeff" + _csv([header + [columns[n]["header"] for n in kept]])
+    yield MARK + as_csv([header + [columns[n]["header"] for n in kept]])
     for after in range(0, job.after_row_number, DOWNLOAD_STEP):
         with database.statements() as session:
             found = session.execute(READ_RANGE, {"id": job.id, "after": after, "step": DOWNLOAD_STEP}).all()
@@ -107,15 +105,4 @@ def problems_as_csv(database: Database, job: Import) -> Iterator[str]:
             kind = Kind(name)  # type: ignore[call-arg]
             about = [kind.effect, kind.summary, detail, kind.advice, masked(recipient_id or ""), fingerprint]
             lines.append([str(number), *about, *(cells[n] if cells else "" for n in kept)])
-        yield _csv(lines)
-
-
-def _csv(lines: list[list[Any]]) -> str:
-    out = io.StringIO()
-    csv.writer(out).writerows([_inert(cell or "") for cell in line] for line in lines)
-    return out.getvalue()
-
-
-def _inert(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+        yield as_csv(lines)

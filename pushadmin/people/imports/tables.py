@@ -7,11 +7,11 @@ import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import IO
+from typing import IO, NamedTuple
 
 from pushadmin.errors import InvalidInput
 from pushadmin.people.imports import limits
@@ -23,6 +23,7 @@ SEPARATORS = ",;\t|"
 WHAT_WE_READ = "Save it as CSV, TSV or xlsx; CSV and TSV may be packed with gzip."
 
 Row = tuple[int, list[str]]
+IsHeader = Callable[[list[str]], bool]
 
 
 @dataclass
@@ -34,18 +35,36 @@ class Table:
     sheets: tuple[str, ...] = ()
 
 
+class Rows(NamedTuple):
+    top: list[Row]  # those that the header could be among
+    rest: Iterator[Row]
+    separator: str | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+
+
 def open_table(file: IO[bytes], choices: Choices) -> Table:
+    named = {key_of(header) for header in choices.columns if not header.startswith("#")}
+
+    def is_header(cells: list[str]) -> bool:
+        return bool(recognise(cells) or (named and named.issubset(map(key_of, cells))))
+
+    rows = open_rows(file, is_header, choices)
+    return Table(*_split(rows.top, rows.rest, is_header), rows.separator, rows.sheet, rows.sheets)
+
+
+def open_rows(file: IO[bytes], is_header: IsHeader, choices: Choices) -> Rows:
     start = file.read(4)
     file.seek(0)
     if start == b"PK\x03\x04":
-        return _open_workbook(file, choices)
+        return _open_workbook(file, is_header, choices)
     if start == b"\xd0\xcf\x11\xe0":
         raise InvalidInput(f"This is an old .xls workbook, or one with a password. {WHAT_WE_READ}")
     unpacked = _Unpacked(file) if start.startswith(b"\x1f\x8b") else None
-    return _open_text(io.BufferedReader(unpacked) if unpacked else file, choices)
+    return _open_text(io.BufferedReader(unpacked) if unpacked else file, is_header, choices)
 
 
-def _open_workbook(file: IO[bytes], choices: Choices) -> Table:
+def _open_workbook(file: IO[bytes], is_header: IsHeader, choices: Choices) -> Rows:
     # Imported here because openpyxl takes a fifth of a second to load.
     from pushadmin.people.imports.workbooks import read_sheets
 
@@ -53,12 +72,12 @@ def _open_workbook(file: IO[bytes], choices: Choices) -> Table:
     tops = {name: top for name, rows in sheets.items() if (top := _top(rows))}
     if not tops:
         raise InvalidInput("The workbook is empty.")
-    recognised = [name for name, top in tops.items() if _known_header(top, choices) is not None]
+    recognised = [name for name, top in tops.items() if _known_header(top, is_header) is not None]
     fitting = [name for name in tops if name == choices.sheet] if choices.sheet else recognised or list(tops)
     if len(fitting) != 1:
         raise SheetNeeded(tuple(tops))
     [name] = fitting
-    return Table(*_split(tops[name], sheets[name], choices), sheet=name, sheets=tuple(tops))
+    return Rows(tops[name], sheets[name], sheet=name, sheets=tuple(tops))
 
 
 class SheetNeeded(ChoiceNeeded):
@@ -67,7 +86,7 @@ class SheetNeeded(ChoiceNeeded):
         self.sheets = sheets
 
 
-def _open_text(file: IO[bytes], choices: Choices) -> Table:
+def _open_text(file: IO[bytes], is_header: IsHeader, choices: Choices) -> Rows:
     encoding = choices.encoding or json.detect_encoding(file.read(4))
     file.seek(0)
     lines = _lines(io.TextIOWrapper(file, encoding, newline=""))
@@ -78,9 +97,9 @@ def _open_text(file: IO[bytes], choices: Choices) -> Table:
     if head and (declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', head[0], re.IGNORECASE)):
         separator, head = declared[1], head[1:]
     else:
-        separator = max(SEPARATORS, key=lambda candidate: _fit(head, candidate, choices))
+        separator = max(SEPARATORS, key=lambda candidate: _fit(head, candidate, is_header))
     rows = _filled(_records(chain(head, lines), separator))
-    return Table(*_split(_top(rows), rows, choices), separator=separator)
+    return Rows(_top(rows), rows, separator=separator)
 
 
 class _Unpacked(io.RawIOBase):
@@ -166,11 +185,11 @@ def _top(rows: Iterator[Row]) -> list[Row]:
     return list(islice(rows, limits.ROWS_ABOVE_HEADER + 1))
 
 
-def _fit(head: list[str], separator: str, choices: Choices) -> tuple[bool, int]:
+def _fit(head: list[str], separator: str, is_header: IsHeader) -> tuple[bool, int]:
     top: list[Row] = []
     with suppress(csv.Error):
         top = _top(_filled(enumerate(csv.reader(head, delimiter=separator, skipinitialspace=True))))
-    known = _known_header(top, choices)
+    known = _known_header(top, is_header)
     return (False, _usual_width(top)) if known is None else (True, len(top[known][1]))
 
 
@@ -183,18 +202,14 @@ def _width(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
 
-def _known_header(top: list[Row], choices: Choices) -> int | None:
-    named = {key_of(header) for header in choices.columns if not header.startswith("#")}
-    for index, (_, cells) in enumerate(top):
-        if recognise(cells) or (named and named.issubset(map(key_of, cells))):
-            return index
-    return None
+def _known_header(top: list[Row], is_header: IsHeader) -> int | None:
+    return next((index for index, (_, cells) in enumerate(top) if is_header(cells)), None)
 
 
-def _split(top: list[Row], rest: Iterator[Row], choices: Choices) -> tuple[list[str], Iterator[Row]]:
+def _split(top: list[Row], rest: Iterator[Row], is_header: IsHeader) -> tuple[list[str], Iterator[Row]]:
     if not top:
         raise InvalidInput("The file is empty.")
-    index = _known_header(top, choices)
+    index = _known_header(top, is_header)
     if index is None:
         usual = _usual_width(top)
         index = next(index for index, (_, cells) in enumerate(top) if _width(cells) >= usual)

@@ -1,0 +1,43 @@
+"""A campaign as one person would get it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from pushadmin.campaigns.drafts import Draft
+from pushadmin.campaigns.templates import RenderingFailed
+from pushadmin.campaigns.wording import Words
+from pushadmin.console.context import settings
+from pushadmin.errors import InvalidInput
+from pushadmin.providers.content import bytes_left, fit
+from pushadmin.providers.contract import Content
+
+
+class Preview(NamedTuple):
+    content: Content
+    attributes: list[str]
+    bytes_left: int | None = None
+    trouble: str | None = None
+
+
+def preview(draft: Draft, locale: str | None = None, samples: Mapping[str, Any] | None = None) -> Preview:
+    """Takes a half-typed draft. With no samples, each attribute stands for itself."""
+    app, names = settings().all_apps.get(draft.app, settings()), []
+    try:
+        wording = draft.wording()
+        names = wording.attributes
+        values = {name: f"‹{name}›" for name in names} if samples is None else samples
+        words = wording.words_for(locale, values) if draft.title or draft.body else Words("", "", "")
+        content = draft.content(words)
+        room = bytes_left(content, app)
+        # Only an image that could be sent is shown.
+        return Preview(replace(content, image=fit(content, app)[0].image), names, room)
+    except InvalidInput as error:
+        trouble: str | None = str(error)
+    except RenderingFailed:
+        trouble = (
+            None
+            if samples is None
+            else "With these values the personalisation gives no text, so nothing would be sent."
+        )
+    return Preview(Content("", draft.title, draft.body), names, trouble=trouble)

@@ -1,0 +1,51 @@
+"""A segment's conditions, as they are offered and as they read."""
+
+from collections.abc import Mapping
+
+from pushadmin.console.wording.names import PLATFORMS
+from pushadmin.people.segments import TESTS, Condition
+
+SUBJECTS = {
+    "attribute": "Attribute",
+    "language": "Language",
+    "timezone": "Time zone",
+    "platform": "Platform",
+    "app": "App",
+    "last_seen": "Last seen",
+    "campaign": "Earlier campaign",
+}
+GROUPS = {
+    "nothing": "Yes or no",
+    "text": "Text",
+    "several": "Text",
+    "number": "Number",
+    "date": "Date",
+    "days": "Date",
+}
+OPPOSITE = "not_"
+
+
+def tests_for(subject: str) -> dict[str, dict[str, str]]:
+    """Labels by their value in the form, in groups."""
+    groups: dict[str, dict[str, str]] = {}
+    for name, test in TESTS.items():
+        if test.subject == subject:
+            group = groups.setdefault(GROUPS[test.kind] if subject == "attribute" else "", {})
+            group[name] = test.label
+            if test.opposite_label:
+                group[OPPOSITE + name] = test.opposite_label
+    return groups
+
+
+def describe(condition: Condition, campaign_titles: Mapping[str, str]) -> str:
+    test, value = TESTS[condition.test], condition.value
+    label = test.opposite_label if condition.opposite else test.label
+    if test.subject == "campaign":
+        return f"“{campaign_titles.get(value, f'campaign {value}')}” {label}"
+    if test.subject == "app":
+        return f"the {value} app {label}"
+    subject = condition.attribute if test.subject == "attribute" else SUBJECTS[test.subject].lower()
+    shown = {"days": f"{value} days", "nothing": "", "platform": PLATFORMS.get(value, value)}.get(
+        test.kind, value
+    )
+    return f"{subject} {label} {shown}".strip()

@@ -1,0 +1,38 @@
+"""Everything that is stored about one person, with fingerprints in place of tokens."""
+
+from typing import Any
+
+from sqlalchemy import text
+from sqlalchemy.orm import Session
+
+from pushadmin.staff import audit
+
+
+def _rows(table: str, *hidden: str) -> str:
+    left_out = ",".join(("id", "recipient_id", *hidden))
+    return f"ARRAY(SELECT to_jsonb(t) - '{{{left_out}}}'::text[] FROM pushadmin.{table} t WHERE recipient_id = :id)"
+
+
+EXPORT = text(f"""
+    SELECT (SELECT to_jsonb(r) FROM pushadmin.recipient r WHERE id = :id) AS person,
+           {_rows("device", "token", "p256dh", "auth")} AS devices,
+           {_rows("device_event")} AS device_history,
+           {_rows("consent_change")} AS consent_history,
+           ARRAY(
+               SELECT jsonb_build_object('message_id', id, 'app', app, 'key', key, 'category', category,
+                                         'title', title, 'body', body, 'link', link, 'data', data)
+               FROM pushadmin.membership JOIN pushadmin.message ON id = message_id WHERE recipient_id = :id
+           ) AS messages,
+           {_rows("delivery", "lease_id")} AS waiting,
+           {_rows("outcome")} AS outcomes,
+           {_rows("opening")} AS opens,
+           ARRAY(
+               SELECT name FROM pushadmin.audience_member JOIN pushadmin.audience ON id = audience_id
+               WHERE recipient_id = :id
+           ) AS lists
+""")
+
+
+def export(session: Session, recipient_id: str, *, actor: str) -> dict[str, Any]:
+    audit.record(session, actor, "person.export", recipient_id)
+    return session.execute(EXPORT, {"id": recipient_id}).one()._asdict()

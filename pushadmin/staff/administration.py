@@ -1,0 +1,97 @@
+"""Changing accounts. Each change takes hold on live sessions at once, and an admin always remains."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from sqlalchemy import func, select, text
+from sqlalchemy.orm import Session
+
+from pushadmin.errors import Conflict, InvalidInput, NotFound
+from pushadmin.queue.messages import LONGEST_NAME
+from pushadmin.staff import accounts, audit, sessions, two_step
+from pushadmin.staff.accounts import Account, digest
+from pushadmin.staff.roles import Role
+
+LINK_LASTS = timedelta(days=3)
+
+# Or two admins could each remove the other.
+ONE_AT_A_TIME = text("SELECT pg_advisory_xact_lock(hashtextextended('pushadmin.accounts', 0))")
+ABLE_ADMINS = select(func.count()).where(
+    Account.role == Role.ADMIN, Account.active, Account.password_hash.is_not(None)
+)
+
+
+def invite(session: Session, email: str, role: str, *, actor: str) -> str:
+    """Returns the one-time link's secret."""
+    return _new_link(accounts.add_account(session, email=email, role=role, password=None, actor=actor))
+
+
+def reset(session: Session, account_id: int, *, also_two_step: bool, actor: str) -> str:
+    """The old password stops working at once. Returns the one-time link's secret."""
+    with _changing(session, account_id) as account:
+        account.password_hash = None
+        if also_two_step:
+            two_step.clear(account)
+        sessions.end_all(session, account_id)
+        audit.record(session, actor, "account.reset", account.email, two_step_too=also_two_step)
+        return _new_link(account)
+
+
+def change(session: Session, account_id: int, *, role: str, recipient_id: str, actor: str) -> None:
+    accounts.check_role(role)
+    if len(recipient_id) > LONGEST_NAME or not recipient_id.isprintable():
+        raise InvalidInput(f"A recipient's id has at most {LONGEST_NAME} characters.", field="recipient_id")
+    with _changing(session, account_id) as account:
+        if recipient_id and recipient_id != account.recipient_id:
+            audit.record(session, actor, "person.link", recipient_id, account=account.email)
+        account.role, account.recipient_id = role, recipient_id or None
+        audit.record(session, actor, "account.change", account.email, role=role)
+
+
+def set_active(session: Session, account_id: int, *, active: bool, actor: str) -> None:
+    with _changing(session, account_id) as account:
+        account.active, account.link_digest = active, None
+        sessions.end_all(session, account_id)
+        audit.record(session, actor, "account.activate" if active else "account.deactivate", account.email)
+
+
+def with_link(session: Session, secret: str) -> Account:
+    live = Account.link_digest == digest(secret), Account.link_expires_at > func.now(), Account.active
+    account = session.scalar(select(Account).where(*live).with_for_update())
+    if account is None:
+        raise NotFound("This link has been used, or has expired. Ask an admin for a new one.")
+    return account
+
+
+def set_password(
+    session: Session, account: Account, password: str, *, actor: str, keep_session: str = ""
+) -> None:
+    account.password_hash, account.link_digest = accounts.hashed(password), None
+    sessions.end_all(session, account.id, but=keep_session)
+    audit.record(session, actor, "account.password", account.email)
+
+
+def recover(session: Session, email: str, password: str, *, actor: str) -> None:
+    """For whoever has the server's shell: also reactivates the account, and turns off two-step sign-in."""
+    account = accounts.find_by_email(session, email)
+    if account is None:
+        raise NotFound("No account has that e-mail address.")
+    account.active = True
+    two_step.clear(account)
+    set_password(session, account, password, actor=actor)
+
+
+def _new_link(account: Account) -> str:
+    secret = secrets.token_urlsafe(32)
+    account.link_digest, account.link_expires_at = digest(secret), func.now() + LINK_LASTS
+    return secret
+
+
+@contextmanager
+def _changing(session: Session, account_id: int) -> Iterator[Account]:
+    session.execute(ONE_AT_A_TIME)
+    yield accounts.get(session, account_id, lock=True)
+    if not session.scalar(ABLE_ADMINS):
+        raise Conflict("That would leave no admin who can sign in. Make somebody else an admin first.")

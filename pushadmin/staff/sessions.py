@@ -1,0 +1,68 @@
+"""Who is signed in. A session is a row, so ending it takes hold at once, in every process."""
+
+import secrets
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, delete, func, or_, select, update
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from pushadmin.database.session import Record
+from pushadmin.settings import Tuning
+from pushadmin.staff import throttle
+from pushadmin.staff.accounts import Account, digest
+
+TIME_FOR_THE_CODE = timedelta(minutes=10)
+
+
+class StaffSession(Record):
+    __tablename__ = "staff_session"
+
+    digest: Mapped[bytes] = mapped_column(primary_key=True)
+    account_id: Mapped[int]
+    began_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    used_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    awaits_code: Mapped[bool]
+
+
+def begin(session: Session, account: Account, *, awaits_code: bool = False) -> str | None:
+    """None if the password changed while it was being checked."""
+    same = select(Account.id).where(Account.id == account.id, Account.password_hash == account.password_hash)
+    if not session.scalar(same.with_for_update(read=True)):
+        return None
+    token = secrets.token_urlsafe(32)
+    session.add(StaffSession(digest=digest(token), account_id=account.id, awaits_code=awaits_code))
+    return token
+
+
+def account_of(session: Session, token: str, tuning: Tuning, *, awaits_code: bool = False) -> Account | None:
+    ours = StaffSession.digest == digest(token), StaffSession.awaits_code == awaits_code, ~_over(tuning)
+    return session.scalar(select(Account).where(Account.id == StaffSession.account_id, Account.active, *ours))
+
+
+def note_use(session: Session, token: str) -> None:
+    stale = StaffSession.digest == digest(token), StaffSession.used_at < func.now() - timedelta(seconds=20)
+    session.execute(update(StaffSession).where(*stale).values(used_at=func.now()))
+
+
+def end(session: Session, token: str) -> None:
+    session.execute(delete(StaffSession).where(StaffSession.digest == digest(token)))
+
+
+def end_all(session: Session, account_id: int, *, but: str = "") -> None:
+    session.execute(
+        delete(StaffSession).where(StaffSession.account_id == account_id, StaffSession.digest != digest(but))
+    )
+
+
+def forget(session: Session, tuning: Tuning) -> bool:
+    session.execute(delete(StaffSession).where(_over(tuning)))
+    throttle.forget(session)
+    return False
+
+
+def _over(tuning: Tuning) -> ColumnElement[bool]:
+    return or_(
+        StaffSession.began_at < func.now() - timedelta(hours=tuning.session_hours),
+        StaffSession.used_at < func.now() - timedelta(minutes=tuning.session_idle_minutes),
+        StaffSession.awaits_code & (StaffSession.began_at < func.now() - TIME_FOR_THE_CODE),
+    )

@@ -1,0 +1,57 @@
+"""Limits on guessing, shared by all processes. An attempt is counted before it is checked."""
+
+import ipaddress
+
+from sqlalchemy import text
+from sqlalchemy.orm import Session
+
+from pushadmin.staff.accounts import digest
+
+MINUTES = 15
+
+COUNT = text(f"""
+    INSERT INTO pushadmin.sign_in_attempts AS run VALUES (:digest, 1, now() + interval '{MINUTES} minutes')
+    ON CONFLICT (digest) DO UPDATE
+    SET attempts = CASE WHEN run.until > now() THEN run.attempts + 1 ELSE 1 END,
+        until = CASE WHEN run.until > now() THEN run.until ELSE excluded.until END
+    RETURNING attempts
+""")
+TAKE_BACK = text(
+    "UPDATE pushadmin.sign_in_attempts SET attempts = greatest(attempts - 1, 0) WHERE digest = :digest"
+)
+FORGET = text("DELETE FROM pushadmin.sign_in_attempts WHERE until < now()")
+
+# The most attempts for each thing that is counted. Counting stops at the first that is over.
+Limits = dict[str, int]
+
+
+def for_password(email: str, address: str) -> Limits:
+    """One address alone cannot use up an account's attempts, and so cannot lock its owner out."""
+    email, network = email.strip().lower(), _network(address)
+    return {f"pair {network} {email}": 5, f"network {network}": 50, f"account {email}": 30}
+
+
+def for_code(account_id: int) -> Limits:
+    return {f"code {account_id}": 5}
+
+
+def allows(session: Session, limits: Limits) -> bool:
+    return all(session.scalar(COUNT, {"digest": digest(name)}) <= most for name, most in limits.items())
+
+
+def succeeded(session: Session, limits: Limits) -> None:
+    for name in limits:
+        session.execute(TAKE_BACK, {"digest": digest(name)})
+
+
+def forget(session: Session) -> None:
+    session.execute(FORGET)
+
+
+def _network(address: str) -> str:
+    """Whoever has one IPv6 address has a whole /64 of them."""
+    try:
+        parsed = ipaddress.IPv6Address(address)
+    except ValueError:
+        return address
+    return str(parsed.ipv4_mapped or ipaddress.ip_network((parsed, 64), strict=False))
