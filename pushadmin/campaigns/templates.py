@@ -1,4 +1,4 @@
-"""Liquid, cut down to what a push needs. With no loop, variable or include, a template's cost is its length."""
+"""Liquid, cut down to what a push needs. With no loop or assignment, a template's cost is its length."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from liquid import Environment, Node, RenderContext
-from liquid.builtin.expressions import FilteredExpression, Path, RangeLiteral
+from liquid.builtin.expressions import FilteredExpression, Path
+from liquid.builtin.expressions.primitive import RangeLiteral
 from liquid.builtin.output import OutputNode
 from liquid.exceptions import LiquidError
 from liquid.expression import Expression

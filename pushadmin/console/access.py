@@ -100,5 +100,5 @@ def _ask_to_sign_in() -> ResponseReturnValue:
 
 
 def _reload() -> ResponseReturnValue:
-    """A redirect would put a whole page inside the fragment. A page that posts holds typed work, and stays."""
+    """A redirect would put a whole page inside the fragment. A page that posts has typed work, and stays."""
     return "", 401, {"HX-Refresh": "true"} if request.method == "GET" else {}

@@ -34,7 +34,7 @@ def settings() -> Settings:
 
 
 def typed(name: str) -> str:
-    """A field of the form, or for a GET of the query: trimmed, and without the NUL that PostgreSQL refuses."""
+    """A field of the form, or for a GET of the query: trimmed, and with no NUL, which PostgreSQL refuses."""
     given = request.form if request.method == "POST" else request.args
     return given.get(name, "").replace("\0", "\ufffd").strip()
 

@@ -1,4 +1,4 @@
-"""Saved segments and lists. A list never changes, so a campaign that was approved for one stays true to it."""
+"""Saved segments and lists. A list never changes, so an approved campaign stays what was approved."""
 
 from collections.abc import Iterable
 from datetime import datetime

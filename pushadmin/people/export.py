@@ -9,8 +9,8 @@ from pushadmin.staff import audit
 
 
 def _rows(table: str, *hidden: str) -> str:
-    left_out = ",".join(("id", "recipient_id", *hidden))
-    return f"ARRAY(SELECT to_jsonb(t) - '{{{left_out}}}'::text[] FROM pushadmin.{table} t WHERE recipient_id = :id)"
+    row = " - ".join(["to_jsonb(t)", *map(repr, ("id", "recipient_id", *hidden))])
+    return f"ARRAY(SELECT {row} FROM pushadmin.{table} t WHERE recipient_id = :id)"
 
 
 EXPORT = text(f"""

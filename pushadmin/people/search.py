@@ -18,7 +18,8 @@ PLAIN = "translate(lower({}), ' -()', '')::jsonb"
 BY_ATTRIBUTE = text(f"""
     SELECT id FROM (
         SELECT id FROM pushadmin.recipient
-        WHERE attributes <> '{{}}' AND {PLAIN.format("attributes::text")} @> {PLAIN.format(":wanted")} OFFSET 0
+        WHERE attributes <> '{{}}' AND {PLAIN.format("attributes::text")} @> {PLAIN.format(":wanted")}
+        OFFSET 0
     ) found LIMIT {MOST_FOUND}
 """)
 

@@ -36,7 +36,7 @@ class Query:
         self._values[name] = value
         return f":{name}"
 
-    def run(self, session: Session, statement: str) -> Result[Any]:
+    def run(self, session: Session, statement: str) -> Result[*tuple[Any, ...]]:
         return session.execute(text(statement), self._values)
 
 

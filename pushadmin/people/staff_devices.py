@@ -37,7 +37,7 @@ def remove(session: Session, account: Account, device_id: int) -> None:
 
 
 def send_test(session: Session, account: Account, app: str, content: Content) -> int:
-    """Goes to their test devices, and to the person that an admin has said they are. Returns how many devices."""
+    """To their test devices, and those of the person whom an admin says they are. Returns how many."""
     ids = filter(None, (recipient_of(account), account.recipient_id))
     devices = [
         one for id in ids for one in records.devices_of(session, id) if one.app == app and not one.disabled_at

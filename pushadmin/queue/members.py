@@ -30,7 +30,8 @@ CANDIDATES = dict.fromkeys(Result, UNACCEPTED) | {
 PAGES = {
     group: text(f"""
         SELECT p.recipient_id, o.result, o.reason, o.provider, o.platform, o.at,
-               (SELECT at FROM pushadmin.opening WHERE message_id = p.message_id AND recipient_id = p.recipient_id)
+               (SELECT at FROM pushadmin.opening
+                WHERE message_id = p.message_id AND recipient_id = p.recipient_id)
         FROM (
             SELECT DISTINCT recipient_id, message_id FROM pushadmin.{candidates}
                 message_id = :message_id AND recipient_id > :after ORDER BY recipient_id
@@ -51,7 +52,9 @@ NEVER_INCLUDED = text("""
     SELECT id FROM pushadmin.message m
     WHERE id = ANY(:message_ids) AND key IS NOT NULL
       AND NOT EXISTS (SELECT FROM pushadmin.fan_out WHERE message_id = m.id)
-      AND NOT EXISTS (SELECT FROM pushadmin.membership WHERE message_id = m.id AND recipient_id = :recipient_id)
+      AND NOT EXISTS (
+          SELECT FROM pushadmin.membership WHERE message_id = m.id AND recipient_id = :recipient_id
+      )
 """)
 
 

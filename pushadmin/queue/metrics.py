@@ -22,7 +22,8 @@ STEPS = """
         SELECT * FROM (
             SELECT hour, app, category, provider, event, people FROM pushadmin.hourly_total
             UNION ALL SELECT date_trunc('hour', at, 'UTC'), app, category, provider, event, people
-            FROM pushadmin.tally t, LATERAL (SELECT * FROM pushadmin.message WHERE id = t.message_id LIMIT 1) m
+            FROM pushadmin.tally t,
+                 LATERAL (SELECT * FROM pushadmin.message WHERE id = t.message_id LIMIT 1) m
         ) parts
         WHERE hour >= (SELECT min(start) FROM step)
           AND :app IN ('', app) AND :category IN ('', category) AND :provider IN ('', provider)
@@ -49,7 +50,8 @@ RATE = text("""
     ) parts WHERE at >= (SELECT at FROM since) AND event = 'accepted'
 """)
 IN_ALL = text(f"""
-    SELECT app, kind, lane, provider, event, sum(people)::bigint FROM {GRAND_TOTALS} totals GROUP BY 1, 2, 3, 4, 5
+    SELECT app, kind, lane, provider, event, sum(people)::bigint
+    FROM {GRAND_TOTALS} totals GROUP BY 1, 2, 3, 4, 5
 """)
 
 

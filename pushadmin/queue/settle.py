@@ -158,7 +158,7 @@ def _as_array(step: Step) -> tuple[Any, ...]:
         "seconds": wait.seconds,
         "attempted": wait.attempted,
         "pile": wait.pile and str(wait.pile),
-        "devices_done": delivery.devices_done + [outcome.fingerprint for outcome in step.outcomes],
+        "devices_done": [*delivery.devices_done, *(outcome.fingerprint for outcome in step.outcomes)],
         "accepted_by": acceptance and acceptance.provider,
         "accepted_on": acceptance and acceptance.platform,
     }

@@ -24,7 +24,8 @@ FOLD = text("""
         WHERE id = ANY(ARRAY(SELECT id FROM pushadmin.tally ORDER BY id LIMIT :limit)) RETURNING *
     ), described AS (
         SELECT t.*, m.*, date_bin('10 seconds', t.at, 'epoch') AS step FROM taken t, LATERAL (
-            SELECT app, category, kind, lane, campaign_id FROM pushadmin.message WHERE id = t.message_id LIMIT 1
+            SELECT app, category, kind, lane, campaign_id
+            FROM pushadmin.message WHERE id = t.message_id LIMIT 1
         ) m
     ), by_message AS (
         INSERT INTO pushadmin.message_total AS total

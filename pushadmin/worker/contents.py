@@ -18,7 +18,7 @@ class Fitted(NamedTuple):
 
 
 class Contents:
-    """Gives one object for all pushes with the same words, which lets each provider build its payload once."""
+    """Gives one object for all pushes with the same words, so that each provider builds its payload once."""
 
     def __init__(self, settings: Settings) -> None:
         self._apps = settings.all_apps

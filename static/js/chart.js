@@ -1,14 +1,17 @@
 // Stacked bars. A `.chart` carries {ticks, moments, series: [{name, counts}]} in data-chart, which a poll may change.
 
 (() => {
-  const HEIGHT = 260;
+  const drawn = new WeakSet();
   const compact = new Intl.NumberFormat("en", { notation: "compact" });
 
-  // A hidden chart has no width, and uPlot needs some.
-  const widthOf = (element) => element.clientWidth || HEIGHT;
+  // A hidden chart has no size, and uPlot needs some.
+  const sizeOf = (element) => ({ width: element.clientWidth || 100, height: element.clientHeight || 100 });
 
   function colourOf(name) {
-    return getComputedStyle(document.querySelector(`.tone-${name}`)).getPropertyValue("--tone");
+    const sample = document.body.appendChild(Object.assign(document.createElement("i"), { className: `tone-${name}` }));
+    const colour = getComputedStyle(sample).getPropertyValue("--tone");
+    sample.remove();
+    return colour;
   }
 
   // Running totals, tallest first, so that each bar is painted over the one that includes it.
@@ -25,6 +28,8 @@
   }
 
   function draw(chart) {
+    if (drawn.has(chart)) return;
+    drawn.add(chart);
     const canvas = chart.querySelector(".chart-canvas");
     const readout = chart.querySelector(".chart-readout");
     let data = JSON.parse(chart.dataset.chart);
@@ -33,8 +38,7 @@
     const bars = uPlot.paths.bars({ size: [0.7, 40] });
     const plot = new uPlot(
       {
-        width: widthOf(canvas),
-        height: HEIGHT,
+        ...sizeOf(canvas),
         legend: { show: false },
         cursor: { y: false, points: { show: false }, drag: { x: false } },
         scales: {
@@ -42,7 +46,7 @@
           y: { range: (_, __, most) => [0, Math.max(most * 1.08, 4)] },
         },
         axes: [
-          { ...axis, size: 30, space: 60, incrs: [1, 2, 3, 4, 6, 12, 24], grid: { show: false }, values: (_, at) => at.map((index) => data.ticks[index]) },
+          { ...axis, size: 30, space: 76, incrs: [1, 2, 3, 4, 6, 12, 24, 48, 96], grid: { show: false }, values: (_, at) => at.map((index) => data.ticks[index]) },
           { ...axis, size: 44, space: 45, grid: { stroke: style.getPropertyValue("--line"), width: 1 }, values: (_, at) => at.map((count) => (Number.isInteger(count) ? compact.format(count) : "")) },
         ],
         series: [{}, ...data.series.map(({ name }) => ({ fill: colourOf(name), width: 0, paths: bars, points: { show: false } })).reverse()],
@@ -51,9 +55,12 @@
       stacked(data),
       canvas,
     );
-    new ResizeObserver(() => plot.setSize({ width: widthOf(canvas), height: HEIGHT })).observe(canvas);
+    new ResizeObserver(() => plot.setSize(sizeOf(canvas))).observe(canvas);
     new MutationObserver(() => plot.setData(stacked((data = JSON.parse(chart.dataset.chart))))).observe(chart, { attributeFilter: ["data-chart"] });
   }
 
-  document.querySelectorAll(".chart").forEach(draw);
+  // A poll can bring a chart that was not there before.
+  const drawAll = () => document.querySelectorAll(".chart").forEach(draw);
+  document.addEventListener("htmx:finally:request", drawAll);
+  drawAll();
 })();

@@ -7,6 +7,7 @@ document.cookie = `pushadmin_zone=${zone}; path=/; max-age=31536000; samesite=la
 document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-opens]");
   if (opener) document.getElementById(opener.dataset.opens).showModal();
+  target.closest("[data-selects]")?.select();
   target.closest("[data-closes]")?.closest("dialog").close();
 });
 
@@ -16,6 +17,14 @@ document.addEventListener("htmx:finally:request", ({ target, detail }) => {
 });
 
 document.querySelector("[aria-invalid=true]")?.focus();
+
+// A one-time link's secret comes after the #, which browsers keep to themselves.
+const secret = document.querySelector("[data-from-fragment]");
+if (secret && location.hash) {
+  secret.value = location.hash.slice(1);
+  history.replaceState(null, "", location.pathname);
+}
+
 // On a phone the menu scrolls sideways.
 const current = document.querySelector(".rail [aria-current]");
 if (current) current.parentElement.scrollLeft = current.offsetLeft - current.offsetWidth;

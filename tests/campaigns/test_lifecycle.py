@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 
-from pushadmin.campaigns import lifecycle, records, reports
+from pushadmin.campaigns import launching, lifecycle, records, reports, watching
 from pushadmin.errors import Conflict, InvalidInput
 from pushadmin.queue import sweep
 from tests.support import factories
@@ -39,7 +39,7 @@ def test_a_campaign_finishes_only_when_its_fan_out_is_complete_and_nothing_remai
     factories.add_people(database, 3)
     campaign_id = add_draft(database)
     run(database, doing("send", campaign_id, version=1))
-    run(database, lifecycle.finish_done)
+    run(database, watching.watch)
     assert (stored(database, campaign_id).state, progress(database, campaign_id).total) == ("sending", 3)
 
     factories.fan_out(database, sql.one("SELECT id FROM pushadmin.message"))
@@ -60,34 +60,34 @@ def test_two_clicks_at_once_send_once(database, sql):
 
 def test_a_scheduled_campaign_waits_and_then_goes_to_whoever_is_there_by_then(database, sql):
     campaign_id = add_campaign(database, wall_time=NEXT_WEEK)
-    assert not run(database, lifecycle.launch_due)
+    assert not run(database, launching.launch_due)
     assert sql.count("message") == 0
 
     factories.add_people(database, 2)
     sql("UPDATE pushadmin.campaign SET send_at = now()")
-    assert run(database, lifecycle.launch_due)
+    assert run(database, launching.launch_due)
     assert (stored(database, campaign_id).state, progress(database, campaign_id).total) == ("sending", 2)
 
 
 def test_of_two_workers_one_launches_and_the_other_does_not_wait(database, sql):
     overdue(database, sql)
     with database.transaction() as first:
-        assert lifecycle.launch_due(first)
-        assert not run(database, lifecycle.launch_due)
-    assert not run(database, lifecycle.launch_due)
+        assert launching.launch_due(first)
+        assert not run(database, launching.launch_due)
+    assert not run(database, launching.launch_due)
     assert sql.count("message") == 1
 
 
 def test_a_late_campaign_has_only_the_rest_of_its_lifetime(database, sql):
     campaign_id = overdue(database, sql, by=timedelta(hours=23))
-    run(database, lifecycle.launch_due)
+    run(database, launching.launch_due)
     expiry = sql.one("SELECT expires_at FROM pushadmin.message")
     assert expiry == stored(database, campaign_id).send_at + timedelta(hours=24)
 
 
 def test_a_campaign_whose_lifetime_passed_with_no_worker_is_never_sent(database, sql):
     campaign_id = overdue(database, sql, by=timedelta(hours=25))
-    run(database, lifecycle.launch_due)
+    run(database, launching.launch_due)
     assert stored(database, campaign_id).missed
     assert sql.count("message") == 0
     assert sql.count("audit_entry WHERE action = 'campaign.miss'") == 1
@@ -104,20 +104,20 @@ def test_a_time_that_passed_during_the_review_is_refused(database, sql):
 def test_unscheduling_loses_to_a_launch(database, sql):
     campaign_id = overdue(database, sql)
     with pytest.raises(Conflict, match="it is sending"):
-        overtake(database, lifecycle.launch_due, doing("unschedule", campaign_id))
+        overtake(database, launching.launch_due, doing("unschedule", campaign_id))
 
 
 def test_a_launch_loses_to_unscheduling(database, sql):
     campaign_id = overdue(database, sql)
     with database.transaction() as session:
         doing("unschedule", campaign_id)(session)
-        assert not run(database, lifecycle.launch_due)
-    assert not run(database, lifecycle.launch_due)
+        assert not run(database, launching.launch_due)
+    assert not run(database, launching.launch_due)
     assert sql.count("message") == 0
 
 
 def test_a_cancel_that_races_the_launch_still_reaches_the_message(database, sql):
-    overtake(database, lifecycle.launch_due, doing("cancel", overdue(database, sql)))
+    overtake(database, launching.launch_due, doing("cancel", overdue(database, sql)))
     assert sql.count("message") == sql.count("message WHERE cancelled_at IS NOT NULL") == 1
 
 
@@ -149,7 +149,7 @@ def test_cancelling_a_paused_campaign_midway_leaves_totals_that_add_up(database)
     end_deliveries(database, campaign_id, 2)
     for operation in (doing("pause", campaign_id), doing("cancel", campaign_id), sweep.end_cancelled):
         run(database, operation)
-    run(database, lifecycle.finish_done)
+    run(database, watching.watch)
     counts = progress(database, campaign_id)
     assert (counts.count("accepted"), counts.count("cancelled"), counts.remaining) == (2, 3, 0)
     assert stored(database, campaign_id).state == "cancelled"

@@ -4,7 +4,7 @@ import itertools
 
 from sqlalchemy import text
 
-from pushadmin.people import everyone
+from pushadmin.people import broadcasts, fanning_out
 from pushadmin.providers.contract import fingerprint
 from pushadmin.queue import claim, messages, planning, settle, tallies
 from pushadmin.queue.messages import NewMessage
@@ -62,7 +62,9 @@ def enqueue(database, recipients, *, lane=None, **fields):
 
 def enqueue_everyone(database, **fields):
     with database.transaction() as session:
-        message_id, _ = everyone.enqueue(session, new_message(**fields))
+        message_id = broadcasts.enqueue(
+            session, **{"key": f"sample:{next(_keys)}", "title": "Title", "body": "Body"} | fields
+        )
     fan_out(database, message_id)
     return message_id
 
@@ -71,7 +73,7 @@ def fan_out(database, message_id):
     more = True
     while more:
         with database.transaction() as session:
-            more = everyone.fan_out_step(session, message_id)
+            more = fanning_out.step(session, message_id)
 
 
 def claim_high(database, limit=100, lease_seconds=60):

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from pushadmin.campaigns import lifecycle, reports
+from pushadmin.campaigns import reports, watching
 from pushadmin.people import refusal_runs
 from pushadmin.providers.contract import Reason, fingerprint
 from pushadmin.queue import claim, holds, settle
@@ -23,7 +23,7 @@ def end_deliveries(database, campaign_id, count, result=Result.ACCEPTED, reason=
         device = {one.id: fingerprint(f"token-{one.recipient_id}") for one in claimed}
         steps = [Step(one, [Outcome(result, reason, device[one.id], "fcm", "android")]) for one in claimed]
         settle.settle(session, steps)
-        lifecycle.finish_done(session)
+        watching.watch(session)
 
 
 def refuse_most_tokens(database, route=APPLE, reason=Reason.WRONG_ENVIRONMENT):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import pushadmin
-from pushadmin.people import broadcasts, everyone
+from pushadmin.people import broadcasts, fanning_out
 from pushadmin.queue import messages, pause
 from pushadmin.worker.deadline import Deadline
 from tests.support.factories import add_people, add_person, claim_high, enqueue, enqueue_everyone, progress
@@ -184,11 +184,11 @@ def test_an_alert_overtakes_a_blast_that_is_still_being_fanned_out(database, sql
     with database.transaction() as session:
         blast = broadcasts.enqueue(session, key="blast", title="Blast")
     with database.transaction() as session:
-        everyone.fan_out_step(session, blast)
+        fanning_out.step(session, blast)
     simulator.set_latency(50)
     deadline, worker = Deadline(60), make_worker(max_in_flight=20)
     with ThreadPoolExecutor(1) as pool, database.transaction() as step_under_way:
-        everyone.fan_out_step(step_under_way, blast)
+        fanning_out.step(step_under_way, blast)
         pool.submit(worker.drain, deadline)
         wait_until(lambda: simulator.stats()["accepted"])
         alert = enqueue(database, [people[-1]], title="Alert")

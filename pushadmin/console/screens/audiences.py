@@ -50,11 +50,8 @@ def add_list() -> ResponseReturnValue:
         return _list_form(str(error)), 422
     flash(f"You saved a list of {counted(saved.listed or 0, 'id')}.", "success")
     if unknown:
-        verb = "is" if unknown == 1 else "are"
-        flash(
-            f"{unknown:,} of them {verb} unknown, and will be sent nothing: {', '.join(map(quoted, examples))}{'…' * (unknown > len(examples))}",
-            "warning",
-        )
+        some = ", ".join(map(quoted, examples)) + "…" * (unknown > len(examples))
+        flash(f"{unknown:,} of them {'is' if unknown == 1 else 'are'} unknown: {some}", "warning")
     return redirect(url_for(".index"), 303)
 
 

@@ -37,7 +37,8 @@ def warnings(reading: Reading, settings: Settings) -> Iterator[Banner]:
             and one.answers >= FEWEST_ANSWERS
             and one.errors > WORRYING_ERROR_SHARE * one.answers
         ):
-            headline = f"{share(one.errors, one.answers)} of sends through {gate_name(f'{one.app}/{one.name}')} are failing."
+            provider = gate_name(str(Gate(one.app, one.name)))
+            headline = f"{share(one.errors, one.answers)} of sends through {provider} are failing."
             yield Banner(
                 "warning", headline, "A running campaign's page has the reasons. " + remedies.FOR_AN_OUTAGE
             )
@@ -48,11 +49,12 @@ def warnings(reading: Reading, settings: Settings) -> Iterator[Banner]:
         )
         yield Banner("warning", f"An alert has been waiting for {roughly(waited)}.", mend)
     if old := reading.old_transaction:
+        name = f" ({old.application})" if old.application else ""
         age = f" for {roughly(old.seconds)}" if old.seconds else ""
         yield Banner(
             "warning",
             "An old transaction is holding back vacuum.",
-            f"PostgreSQL's process {old.pid}{f' ({old.application})' if old.application else ''} has kept one open{age}, "
+            f"PostgreSQL's process {old.pid}{name} has kept one open{age}, "
             "so the queue's tables grow and sending slows. If it is not a backup or a report that you need, "
             f"end it: SELECT pg_terminate_backend({old.pid}).",
         )
