@@ -10,8 +10,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import text
 
 from pushadmin.database.session import Database
+from pushadmin.people import audiences
+from pushadmin.people.segments import Condition, Rule
 from pushadmin.providers.contract import fingerprint
 from pushadmin.simulator import Simulator
+from pushadmin.staff import policy
 from pushadmin.staff.accounts import add_account
 from pushadmin.staff.roles import Role
 
@@ -30,6 +33,10 @@ PLACES = [
     ("ja-JP", "Asia/Tokyo", "Tokyo"),
 ]
 FIRST_NAMES = ["Alex", "Ana", "Chen", "Emma", "Jonas", "Lucía", "Maya", "Noah", "Omar", "Sam", "Yuki", "Zoë"]
+SEGMENTS = {
+    "No order in 14 days": Condition(attribute="last_order", test="within", opposite=True, value="14"),
+    "On the plus plan": Condition(attribute="plan", test="text", value="plus"),
+}
 
 ADD_PEOPLE = text("""
     INSERT INTO pushadmin.recipient (id, attributes, locale, timezone)
@@ -63,6 +70,9 @@ def fill(database: Database, simulator: Simulator) -> list[SignIn]:
         session.execute(text("ANALYZE pushadmin.recipient, pushadmin.device"))
         for role, email, password in sign_ins:
             add_account(session, email=email, role=role, password=password, actor="demo")
+        policy.current(session).searchable = ["email"]
+        for name, condition in SEGMENTS.items():
+            audiences.add_segment(session, name, Rule(conditions=[condition]), actor="demo")
     return sign_ins
 
 
@@ -86,7 +96,7 @@ def _person(number: int, chance: random.Random) -> dict[str, Any]:
 
 
 def _device(number: int, chance: random.Random, browsers: Iterator[dict[str, str]]) -> dict[str, str]:
-    marker, noise = MARKERS.get(number % 100, ""), chance.randbytes(64).hex()
+    marker, noise = MARKERS.get(number % 100, ""), chance.randbytes(64).hex().replace("dead", "0000")
     if number % BROWSER_EVERY == 0:
         keys = next(browsers)
         device = {"provider": "webpush", "platform": "web", "token": keys.pop("endpoint"), **keys}

@@ -9,9 +9,9 @@ from tests.support.console import DECLARED, add_draft
 from tests.support.racing import overtake
 
 
-def saving(key, title):
+def saving(key, title, **seen):
     return lambda session: drafts.save(
-        session, key, drafts.Draft(title=title, body="Body"), settings=DECLARED, actor="ann"
+        session, key, drafts.Draft(title=title, body="Body"), settings=DECLARED, actor="ann", **seen
     )
 
 
@@ -33,9 +33,17 @@ def test_a_draft_that_could_not_be_sent_is_refused_by_field(database, sql):
 
 
 def test_a_form_submitted_twice_at_once_makes_one_campaign(database, sql):
-    key = uuid4()
-    overtake(database, saving(key, "First"), saving(key, "Second"))
+    key, form = uuid4(), uuid4()
+    overtake(database, saving(key, "First", form=form), saving(key, "Second", form=form))
     assert sql("SELECT title, version FROM pushadmin.campaign") == [("Second", 2)]
+
+
+def test_of_two_editors_the_second_is_told_and_overwrites_nothing(database, sql):
+    add_draft(database)
+    key = sql.one("SELECT key FROM pushadmin.campaign")
+    with pytest.raises(drafts.EditedMeanwhile):
+        overtake(database, saving(key, "First", version=1), saving(key, "Second", version=1))
+    assert sql("SELECT title FROM pushadmin.campaign") == [("First",)]
 
 
 def test_an_edit_that_loses_to_a_send_changes_nothing(database, sql):
@@ -44,7 +52,7 @@ def test_an_edit_that_loses_to_a_send_changes_nothing(database, sql):
         overtake(
             database,
             lambda session: lifecycle.send(session, campaign_id, version=1, actor="bob"),
-            saving(sql.one("SELECT key FROM pushadmin.campaign"), "Edited"),
+            saving(sql.one("SELECT key FROM pushadmin.campaign"), "Edited", version=1),
         )
     assert sql("SELECT title FROM pushadmin.campaign UNION SELECT title FROM pushadmin.message") == [
         ("Reviewed",)
@@ -56,7 +64,7 @@ def test_a_send_that_loses_to_an_edit_sends_nothing(database, sql):
     with pytest.raises(Conflict, match="changed since you reviewed"):
         overtake(
             database,
-            saving(sql.one("SELECT key FROM pushadmin.campaign"), "Edited"),
+            saving(sql.one("SELECT key FROM pushadmin.campaign"), "Edited", version=1),
             lambda session: lifecycle.send(session, campaign_id, version=1, actor="bob"),
         )
     assert sql.count("message") == 0

@@ -95,7 +95,7 @@ def test_a_campaign_whose_lifetime_passed_with_no_worker_is_never_sent(database,
 
 def test_a_time_that_passed_during_the_review_is_refused(database, sql):
     campaign_id = add_draft(database, wall_time=NEXT_WEEK)
-    sql("UPDATE pushadmin.campaign SET send_at = now()")
+    sql("UPDATE pushadmin.campaign SET send_at = now(), wall_time = now() AT TIME ZONE 'UTC'")
     with pytest.raises(InvalidInput, match="has passed"):
         run(database, doing("send", campaign_id, version=1))
     assert stored(database, campaign_id).state == "draft"
@@ -158,6 +158,7 @@ def test_cancelling_a_paused_campaign_midway_leaves_totals_that_add_up(database)
 def test_each_state_allows_only_its_own_moves(database, sql):
     allowed = {
         "draft": {"discard"},
+        "awaiting_approval": {"withdraw"},
         "scheduled": {"unschedule", "cancel"},
         "sending": {"pause", "cancel"},
         "paused": {"resume", "cancel"},
@@ -166,7 +167,7 @@ def test_each_state_allows_only_its_own_moves(database, sql):
     }
     assert set(allowed) == set(records.State)
     for state, moves in allowed.items():
-        for action in ("discard", "unschedule", "pause", "resume", "cancel"):
+        for action in ("discard", "withdraw", "unschedule", "pause", "resume", "cancel"):
             campaign_id = add_draft(database)
             sql("UPDATE pushadmin.campaign SET state = :state WHERE id = :id", state=state, id=campaign_id)
             if action in moves:

@@ -1,41 +1,28 @@
 import re
+from uuid import uuid4
 
 import pytest
 
-from pushadmin.console.access import Open
-from pushadmin.staff.roles import Permission
 from tests.support.console import PASSWORD, add_staff, sign_in, words
 
 EVERY_ROLE = {"admin", "marketer", "support"}
+WRITERS, LOOKERS, ADMIN = {"admin", "marketer"}, {"admin", "support"}, {"admin"}
 # Written out here, and not read from the roles' own table, so that a change to that must be made twice.
 WHO_MAY = {
-    ("GET", "/campaigns"): EVERY_ROLE,
-    ("GET", "/campaigns/1/live"): EVERY_ROLE,
-    ("GET", "/delivery"): EVERY_ROLE,
-    ("GET", "/campaigns/new"): {"admin", "marketer"},
-    ("POST", "/campaigns/new"): {"admin", "marketer"},
-    ("GET", "/campaigns/1/review"): {"admin", "marketer"},
-    **{
-        ("POST", f"/campaigns/1/{action}"): {"admin", "marketer"}
-        for action in ("edit", "send", "unschedule", "pause", "resume", "cancel", "discard")
-    },
-    ("POST", "/people"): {"admin", "support"},
-    ("GET", "/people/person?id=ann"): {"admin", "support"},
-    ("POST", "/people/devices/1/restore"): {"admin"},
-    ("POST", "/delivery/pause"): {"admin"},
-    ("POST", "/delivery/resume"): {"admin"},
-    ("POST", "/delivery/refusals/confirm"): {"admin"},
-    ("POST", "/delivery/refusals/undo"): {"admin"},
-    ("GET", "/audit"): {"admin"},
+    r"GET /(live|campaigns(/live|/1(/live|/totals.csv)?)?|delivery(/live)?|statistics(.csv)?)?": EVERY_ROLE,
+    r"\w+ /(account.*|logout)": EVERY_ROLE,
+    r"\w+ /(people(/person|/messages/1)?|campaigns/1/people.csv)": LOOKERS,
+    r"\w+ /(campaigns|audiences).*": WRITERS,
+    r"\w+ /(people|delivery|imports|staff|keys|settings|audit).*": ADMIN,
 }
+OPEN = {"/login", "/login/code", "/password", "/healthz", "/readyz", "/metrics", "/static/<path:filename>"}
 
 
 def staff_routes(app):
-    for rule in app.url_map.iter_rules():
-        access = getattr(app.view_functions[rule.endpoint], "access", None)
-        if access is Open.TO_STAFF or isinstance(access, Permission):
+    for rule in sorted(app.url_map.iter_rules(), key=lambda rule: rule.rule == "/logout"):
+        if rule.rule not in OPEN:
             for method in rule.methods - {"HEAD", "OPTIONS"}:
-                yield method, re.sub(r"<[^>]+>", "1", rule.rule)
+                yield method, re.sub(r"<[^>]+>", "1", re.sub("<uuid:[^>]+>", str(uuid4()), rule.rule))
 
 
 def test_every_route_declares_who_may_use_it(app):
@@ -50,7 +37,8 @@ def test_a_route_that_does_not_say_is_closed_even_to_an_admin(app, database):
 @pytest.mark.parametrize("role", sorted(EVERY_ROLE))
 def test_a_role_may_use_only_its_own_routes(app, database, role):
     visitor = sign_in(app, database, role)
-    for (method, path), roles in WHO_MAY.items():
+    for method, path in staff_routes(app):
+        roles = next(roles for routes, roles in WHO_MAY.items() if re.fullmatch(routes, f"{method} {path}"))
         response = visitor.get(path) if method == "GET" else visitor.submit(path, follow=False)
         assert response.status_code < 500
         assert (response.status_code != 403) == (role in roles), (method, path)
@@ -58,7 +46,7 @@ def test_a_role_may_use_only_its_own_routes(app, database, role):
 
 def test_whoever_is_signed_out_is_sent_to_sign_in(app, stranger):
     routes = list(staff_routes(app))
-    assert len(routes) > len(WHO_MAY)
+    assert len(routes) > 80
     for method, path in routes:
         assert stranger.open(path, method=method).location.startswith("/login"), (method, path)
 

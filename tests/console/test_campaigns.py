@@ -6,22 +6,10 @@ import pytest
 
 from pushadmin.settings import AppSettings
 from tests.support import factories
-from tests.support.console import DECLARED, add_campaign, add_draft, make_app, sign_in, words
+from tests.support.console import DECLARED, add_campaign, add_draft, compose, make_app, sign_in, words
 from tests.support.scenes import NEXT_WEEK, end_deliveries
 
 NEXT_YEAR = NEXT_WEEK.year + 1
-
-
-def compose(visitor, **fields):
-    form = {
-        "key": uuid4(),
-        "title": "Sale",
-        "body": "Today",
-        "when": "now",
-        "timezone": "UTC",
-        "lifetime": 24,
-    }
-    return visitor.submit("/campaigns/new", **form | fields)
 
 
 def last_sunday(month):
@@ -73,7 +61,7 @@ def test_a_mistake_is_named_and_what_was_typed_is_kept(marketer, sql):
     for fields, complaint in [
         ({"title": "  "}, "Write a title."),
         ({"link": "offers"}, "The link must be a path"),
-        ({"link": "/a\0"}, "The link must be a path"),
+        ({"link": "/a\0"}, "null character"),
         ({"title": "ж" * 3000}, "too large"),
         ({"when": "later"}, "Choose a date and a time."),
         ({"when": "later", "wall_time": "tomorrow"}, "Choose a date and a time."),
@@ -89,7 +77,7 @@ def test_a_mistake_is_named_and_what_was_typed_is_kept(marketer, sql):
 
 
 def test_a_time_left_in_the_hidden_field_does_not_stop_sending_now(marketer):
-    assert "As soon as you confirm" in words(compose(marketer, wall_time="2020-01-01T10:00"))
+    assert "As soon as it is confirmed" in words(compose(marketer, wall_time="2020-01-01T10:00"))
 
 
 def test_going_back_to_the_form_after_sending_does_not_quietly_send_again(marketer, sql):
@@ -104,7 +92,7 @@ def test_going_back_to_the_form_after_sending_does_not_quietly_send_again(market
 def test_the_edit_page_brings_back_the_draft(marketer, database, sql):
     draft = add_draft(database, wall_time=NEXT_WEEK, timezone="Asia/Tokyo", lifetime=timedelta(hours=4))
     page = marketer.get(f"/campaigns/{draft}/edit").text
-    assert re.findall(r'<option selected value="([^"]+)"', page) == ["Asia/Tokyo", "4"]
+    assert re.findall(r'<option selected value="([^"]+)"', page) == ["", "Asia/Tokyo", "240"]
     assert f"{NEXT_WEEK:%Y-%m-%dT%H:%M}" in page
     assert str(sql.one("SELECT key FROM pushadmin.campaign")) in page
 

@@ -14,7 +14,9 @@ def test_every_page_passes_axe_and_fits_a_phone(page_as, new_page, site, databas
     assert_accessible(signed_out)
 
     page = page_as("admin")
-    assert_accessible(page)
+    for path in ("/", "/campaigns", "/statistics"):
+        page.goto(path)
+        assert_accessible(page)
     for path in [*scenes.busy_day(database, "Unbroken" * 20), "/nowhere"]:
         page.set_viewport_size(WIDE)
         page.goto(path)

@@ -10,12 +10,14 @@ from uuid import uuid4
 import pytest
 from argon2 import PasswordHasher
 from flask.testing import FlaskClient
+from sqlalchemy import update
 from sqlalchemy.dialects.postgresql import insert
 
 from pushadmin.app import create_app
 from pushadmin.campaigns import drafts, lifecycle, reports
 from pushadmin.settings import FcmSettings, Settings
 from pushadmin.staff.accounts import Account
+from pushadmin.staff.policy import Policy
 from tests.support import factories
 
 PASSWORD = "a sample password"
@@ -65,6 +67,16 @@ def sign_in(app, database, role):
     response = visitor.submit("/login", follow=False, email=add_staff(database, role), password=PASSWORD)
     assert response.status_code == 303
     return visitor
+
+
+def compose(visitor, **fields):
+    form = {"key": uuid4(), "title": "Sale", "body": "Today", "when": "now", "timezone": "UTC"}
+    return visitor.submit("/campaigns/new", **form | fields)
+
+
+def set_policy(database, **values):
+    with database.transaction() as session:
+        session.execute(update(Policy).values(values))
 
 
 def add_draft(database, **fields):

@@ -4,6 +4,7 @@ import itertools
 
 from sqlalchemy import text
 
+import pushadmin
 from pushadmin.people import broadcasts, fanning_out
 from pushadmin.providers.contract import fingerprint
 from pushadmin.queue import claim, messages, planning, settle, tallies
@@ -20,6 +21,12 @@ def add_person(database, recipient_id, *tokens, opted_out=False, muted=(), **dev
         )
     for token in tokens:
         add_device(database, recipient_id, token, **device)
+    return recipient_id
+
+
+def describe(database, recipient_id, **changes):
+    with database.transaction() as session:
+        pushadmin.update_recipient(session, recipient_id, **changes)
     return recipient_id
 
 

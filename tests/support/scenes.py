@@ -1,15 +1,24 @@
 """Sample data that gives every screen something to show."""
 
+import io
 from datetime import UTC, datetime
+from uuid import uuid4
 
+import pushadmin
+from pushadmin._spreadsheets import as_csv
 from pushadmin.campaigns import reports, watching
-from pushadmin.people import refusal_runs
+from pushadmin.people import audiences, categories, refusal_runs
+from pushadmin.people.imports import jobs
+from pushadmin.people.imports import lifecycle as import_lifecycle
+from pushadmin.people.imports.choices import Choices
+from pushadmin.people.segments import Condition, Rule
 from pushadmin.providers.contract import Reason, fingerprint
-from pushadmin.queue import claim, holds, settle
+from pushadmin.queue import claim, heartbeats, holds, settle, tallies
 from pushadmin.queue.settle import Outcome, Step
 from pushadmin.queue.terms import Result
+from pushadmin.staff import administration, api_keys, controls
 from tests.support import factories
-from tests.support.console import NEXT_WEEK, add_campaign, add_draft
+from tests.support.console import DECLARED, NEXT_WEEK, add_campaign, add_draft
 
 APPLE = "default/apns/production"
 
@@ -45,25 +54,68 @@ def busy_day(database, text="Spring sale"):
     """Returns the address of each kind of page. `text` goes wherever people can type."""
     first, *_ = factories.add_people(database, 40)
     add_disabled_device(database, first, "token-of-an-old-phone")
-    factories.enqueue(database, [first, text], key=text, category=text)
-    content = {"title": text, "body": text, "link": f"/{text}"}
-    draft = add_draft(database, **content)
+    factories.add_person(database, text, "token-of-a-typed-id")
+    factories.describe(database, first, attributes={text: text, "nested": [text]}, muted=[text], source=text)
+    alert = factories.enqueue(database, [first, text], key=text, category=text, title=text)
+    name = text[:90]
+    with database.transaction() as session:
+        pushadmin.register_device(session, first, "token-of-a-new-phone", provider="fcm", app_version=name)
+        rule = Rule(conditions=[Condition(test="text", attribute=text, value=text)])
+        segment = audiences.add_segment(session, name, rule, actor=text).id
+        listed = audiences.add_list(session, f"{name} too", [text], actor=text).id
+        categories.save(session, text, lifetime=None, channel=text, opt_in=False, actor=text)
+        api_keys.add(session, name, actor=text)
+        administration.invite(session, f"{name.replace(' ', '')}@example.com", "support", actor=text)
+        heartbeats.beat(session, uuid4(), error=text, error_age=5)
+        file = as_csv(
+            [["recipient_id", "token", text], [text, "token-in-a-file", text], ["", "token-of-nobody", text]]
+        )
+        job = import_lifecycle.upload(session, io.BytesIO(file.encode()), text, Choices(), actor=text)
+    jobs.finish(database, DECLARED, job.id)
+    shown = text.replace("{{", "{ {")
+    content = {
+        "title": shown,
+        "body": shown + "{{ name }}",
+        "link": f"/{shown}",
+        "category": text,
+        "data": {text: text},
+    }
+    content["translations"] = {"pt": {"title": shown, "body": shown}}
+    draft = add_draft(database, **content, audience_id=segment, excluded_ids=[listed], per_minute=5)
     scheduled = add_campaign(database, **content, wall_time=NEXT_WEEK, timezone="Asia/Tokyo")
+    add_campaign(database, **content, audience_id=listed)
     sending = add_campaign(database, **content)
     end_deliveries(database, sending, 3, Result.FAILED, Reason.UNREGISTERED)
     end_deliveries(database, sending, 20)
     refuse_most_tokens(database)
     hold(database)
+    with database.transaction() as session:
+        tallies.fold(session)
+        controls.pause_delivery(session, actor=text, reason=text, scope="marketing")
     return [
-        "/campaigns",
-        "/campaigns/new",
-        f"/campaigns/{draft}",
-        f"/campaigns/{draft}/edit",
-        f"/campaigns/{draft}/review",
+        *(
+            "/",
+            "/campaigns",
+            "/campaigns/new",
+            "/audiences",
+            "/audiences/lists/new",
+            "/people",
+            "/statistics",
+        ),
+        *(
+            "/delivery",
+            "/delivery/disabled",
+            "/delivery/resume?scope=marketing",
+            "/imports",
+            "/staff",
+            "/staff/1",
+        ),
+        *("/keys", "/settings", "/audit", "/account", "/account/two-step", "/password"),
+        *(f"/campaigns/{draft}{page}" for page in ("", "/edit", "/review")),
         f"/campaigns/{scheduled}",
         f"/campaigns/{sending}",
-        "/delivery",
-        "/people",
+        f"/audiences/segments/{segment}",
+        f"/imports/{job.id}",
         f"/people/person?id={first}",
-        "/audit",
+        f"/people/messages/{alert}",
     ]

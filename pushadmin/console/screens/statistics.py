@@ -17,7 +17,7 @@ from pushadmin.queue.terms import Result
 from pushadmin.staff.roles import Permission
 
 SPANS = {"day": Span("hour", 24), "week": Span("hour", 168), "quarter": Span("day", 90)}
-SPAN_NAMES = {"day": "The last 24 hours", "week": "The last 7 days", "quarter": "The last 90 days"}
+SPAN_NAMES = {"day": "24 hours", "week": "7 days", "quarter": "90 days"}
 MOST_GROUPS = 50
 
 blueprint = Blueprint("statistics", __name__)
