@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from pushadmin.cli.common import Commands, add_command
 from pushadmin.errors import ConfigurationError
 
 ACTIONS = {
@@ -13,13 +14,12 @@ ACTIONS = {
 }
 
 
-def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def register(commands: Commands) -> None:
     summary = "Install, upgrade, check or repair the database's schema."
-    parser = commands.add_parser("db", help=summary, description=summary)
+    parser = add_command(commands, "db", summary, run)
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
     for name, description in ACTIONS.items():
         actions.add_parser(name, help=description, description=description)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

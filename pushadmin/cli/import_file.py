@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pushadmin.cli.common import Commands, actor, add_command
 from pushadmin.errors import InvalidInput, PushadminError
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from pushadmin.people.imports.records import Import
     from pushadmin.settings import Settings
 
-ACTOR = "command line"
 OPTION_FOR = {
     "columns": "--column HEADER=recipient_id, HEADER=token or HEADER=drop",
     "encoding": "--encoding NAME",
@@ -27,9 +27,9 @@ OPTION_FOR = {
 }
 
 
-def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def register(commands: Commands) -> None:
     summary = "Import people and devices from a CSV, TSV, gzip or xlsx file."
-    parser = commands.add_parser("import", help=summary, description=summary)
+    parser = add_command(commands, "import", summary, run)
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("--dry-run", action="store_true", help="say what would happen, and change nothing")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -50,7 +50,6 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     reading.add_argument("--decimal", metavar="MARK", help="of 1,234: point or comma")
     reading.add_argument("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8)")
     reading.add_argument("--sheet", metavar="NAME", help="of a workbook with several")
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -70,7 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
     with file, open_database(settings, create=True) as database:
         with database.transaction() as session:
             job = lifecycle.start_here(
-                session, file, arguments.file.name, choices, actor=ACTOR, dry_run=arguments.dry_run
+                session, file, arguments.file.name, choices, actor=actor(), dry_run=arguments.dry_run
             )
         job = _finish(database, settings, job)
         try:
@@ -111,7 +110,7 @@ def _finish(database: Database, settings: Settings, job: Import) -> Import:
     if signal.SIGINT not in received:
         raise PushadminError("Interrupted. A worker will finish the import, and so will this command.")
     with database.transaction() as session:
-        lifecycle.stop(session, job.id, actor=ACTOR)
+        lifecycle.stop(session, job.id, actor=actor())
     return jobs.finish(database, settings, job.id)
 
 

@@ -6,15 +6,15 @@ import argparse
 from datetime import UTC
 from typing import TYPE_CHECKING
 
+from pushadmin.cli.common import Commands, actor, add_command
+
 if TYPE_CHECKING:
     from pushadmin.staff.api_keys import ApiKey
 
-ACTOR = "command line"
 
-
-def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def register(commands: Commands) -> None:
     summary = "Add, list or revoke keys for the HTTP API."
-    parser = commands.add_parser("key", help=summary, description=summary)
+    parser = add_command(commands, "key", summary, run)
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
     add = actions.add_parser("add", help="Make a key, and print it. It cannot be shown again.")
     add.add_argument("name", metavar="NAME", help="what will use it, such as shop-backend")
@@ -27,7 +27,6 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     actions.add_parser("revoke", help="Stop a key from working, at once.").add_argument(
         "name", metavar="NAME"
     )
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -39,9 +38,9 @@ def run(arguments: argparse.Namespace) -> None:
     with open_database(load_settings(), create=creating) as database, database.transaction() as session:
         if creating:
             scopes = ",".join(arguments.scope or api_keys.Scope).lower().replace(",", " ").split()
-            answer = api_keys.add(session, arguments.name, scopes, actor=ACTOR)
+            answer = api_keys.add(session, arguments.name, scopes, actor=actor())
         elif arguments.action == "revoke":
-            api_keys.revoke(session, arguments.name, actor=ACTOR)
+            api_keys.revoke(session, arguments.name, actor=actor())
             answer = f"Revoked {arguments.name}."
         else:
             answer = _table(api_keys.listed(session))

@@ -10,12 +10,13 @@ import sys
 import time
 from pathlib import Path
 
+from pushadmin.cli.common import Commands, add_command
 from pushadmin.errors import InvalidInput, PushadminError
 
 
-def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def register(commands: Commands) -> None:
     summary = "Run simulated push providers, for staging and tests."
-    parser = commands.add_parser("simulate", help=summary, description=summary)
+    parser = add_command(commands, "simulate", summary, run)
     parser.add_argument(
         "--port", type=int, default=8443, help="it uses this port and the next; 0 picks both (default: 8443)"
     )
@@ -32,7 +33,6 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     parser.add_argument(
         "--failure-share", type=float, default=0, metavar="SHARE", help="from 0 to 1: sends that get a 503"
     )
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -76,7 +76,8 @@ def test_after_an_outage_a_local_time_goes_late_only_within_each_persons_lifetim
     for name, zone in (("east", EAST), ("west", WEST)):
         describe(database, add_person(database, name, name), timezone=zone)
     add_campaign(database, wall_time=NEXT_WEEK, local_time=True, lifetime=timedelta(hours=4))
-    sql("""UPDATE pushadmin.campaign SET send_at = now() - '26 h'::interval, confirmed_at = now() - '3 days'::interval,
+    sql("""UPDATE pushadmin.campaign SET send_at = now() - '26 h'::interval,
+           confirmed_at = now() - '3 days'::interval,
            wall_time = now() AT TIME ZONE 'UTC' - '12 h'::interval""")
     assert worker.work() == {"expired": 1, "accepted": 1}
     assert [push["token"] for push in simulator.received()] == ["west"]

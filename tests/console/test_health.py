@@ -128,7 +128,7 @@ def test_metrics_are_cut_on_the_viewers_calendar_and_export_safely(support, sql)
     for hour, people in ((14, 5), (15, 7)):
         values = {"hour": day + timedelta(hours=hour), "people": people}
         sql(
-            "INSERT INTO pushadmin.hourly_total VALUES (:hour, 'default', '=cmd', 'fcm', 'accepted', :people)",
+            "INSERT INTO pushadmin.hourly_total VALUES (:hour, 'shop', '=cmd', 'fcm', 'accepted', :people)",
             **values,
         )
     support.set_cookie("pushadmin_zone", "Asia/Tokyo")

@@ -12,6 +12,6 @@ def connect(database_url):
 
 
 @pytest.fixture
-def app(connect):
+def backend(connect):
     """An app's connection on which each call commits."""
     return connect(autocommit=True)
