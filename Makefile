@@ -8,7 +8,7 @@ INSTALL = -m pip install -qq --disable-pip-version-check
 INPUTS = pyproject.toml constraints.txt hatch_build.py package-lock.json \
 	$(if $(wildcard static/vendor/htmx.min.js),,always)
 
-.PHONY: demo test lint bench constraints .venv .venv-peers always
+.PHONY: demo test lint bench chaos constraints .venv .venv-peers always
 .SILENT:
 .NOTPARALLEL:
 
@@ -27,6 +27,9 @@ lint: .venv
 
 bench: .venv .venv-peers
 	exec .venv/bin/python -m benchmarks $(ARGS)
+
+chaos: .venv
+	exec .venv/bin/python -m benchmarks.chaos $(ARGS)
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

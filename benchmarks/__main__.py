@@ -4,13 +4,21 @@ import argparse
 import os
 import platform
 
-from benchmarks import rates, report
+from benchmarks import outbox, pages, rates, report, scale, workers
 
 BENCHMARKS = {
     "fcm": rates.fcm,
     "apns": rates.apns,
     "webpush": rates.webpush,
     "queue": rates.queue,
+    "personalised": workers.personalised,
+    "outbox": outbox.outbox,
+    "idle": workers.idle,
+    "workers": workers.more_workers,
+    "million": scale.million,
+    "beside": scale.beside,
+    "pages": pages.pages,
+    "soak": workers.soak,
 }
 
 

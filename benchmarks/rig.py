@@ -117,7 +117,7 @@ class Rig(ExitStack):
 
     def rest(self):
         """As a night would leave the database, so that no run pays for the one before."""
-        self.sql("VACUUM ANALYZE")
+        self.sql("VACUUM (ANALYZE, TRUNCATE false)")
         self.sql("CHECKPOINT")
 
     def variables(self, more=(), **tuning):
@@ -126,13 +126,12 @@ class Rig(ExitStack):
             "PUSHADMIN_SECRET_KEY": "a secret for benchmarks only",
         }
         tuning = tuning_variables(**{"ramp_seconds": 0} | UNLIMITED | tuning)
+        ours["PYTHONPATH"] = str(Path(__file__).parents[1])
         return self.simulator.environment() | ours | tuning | dict(more)
 
     def start(self, *command, more=(), **tuning):
         log = self.folder / f"process-{next(self._numbers)}.log"
-        process = Process(
-            [sys.executable, "-m", "pushadmin", *command], log, self.variables(more, **tuning), self.folder
-        )
+        process = Process([sys.executable, "-m", *command], log, self.variables(more, **tuning), self.folder)
         self.callback(_stop, process)
         return process
 
@@ -140,7 +139,7 @@ class Rig(ExitStack):
     def running(self, *command, **settings):
         """A worker, or with `serve` a server, once it is ready."""
         before = self.sql.count("heartbeat")
-        process = self.start(*command or ["worker"], **settings)
+        process = self.start("pushadmin", *command or ["worker"], **settings)
         wait_until(lambda: self.sql.count("heartbeat") > before or process.poll() is not None)
         assert process.poll() is None, process.log
         try:

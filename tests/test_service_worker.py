@@ -1,4 +1,4 @@
-"""A browser as a test device. Only the push service is stood in for: the simulator's record is handed to Chromium."""
+"""A browser as a test device. In place of a push service, the simulator's record is handed to Chromium."""
 
 import json
 
@@ -21,12 +21,16 @@ SUBSCRIBE = """
 WATCH = """() => {
     const show = self.registration.showNotification.bind(self.registration);
     self.shown = [];
-    self.registration.showNotification = async (title, options) => { await show(title, options); self.shown.push({ title, ...options }); };
+    self.registration.showNotification = async (title, options) => {
+        await show(title, options);
+        self.shown.push({ title, ...options });
+    };
 }"""
 TAP = """async () => {
     self.clients.openWindow = async (url) => { self.opened = url; };
     const [notification] = await self.registration.getNotifications();
-    const event = Object.assign(new Event("notificationclick"), { notification, waitUntil: (work) => (self.work = work) });
+    const waitUntil = (work) => (self.work = work);
+    const event = Object.assign(new Event("notificationclick"), { notification, waitUntil });
     self.dispatchEvent(event);
     await self.work;
     return self.opened;
@@ -44,8 +48,8 @@ def console_settings(variables, database):
 
 @pytest.fixture
 def add_browser(page_as, site, simulator):
-    def add_browser(**options):
-        page, keys = page_as("marketer", permissions=["notifications"], **options), simulator.subscribe()
+    def add_browser():
+        page, keys = page_as("marketer", permissions=["notifications"]), simulator.subscribe()
         page.add_init_script(SUBSCRIBE % json.dumps({"endpoint": keys.pop("endpoint"), "keys": keys}))
         page.goto("/account")
         page.get_by_role("button", name="Add this browser").click()
@@ -81,7 +85,8 @@ def send_twice(database, sql, simulator, worker):
     [row] = sql("SELECT to_jsonb(d)::text FROM pushadmin.delivery d")
     worker.work()
     sql(
-        "INSERT INTO pushadmin.delivery OVERRIDING SYSTEM VALUE SELECT * FROM jsonb_populate_record(NULL::pushadmin.delivery, :row)",
+        "INSERT INTO pushadmin.delivery OVERRIDING SYSTEM VALUE "
+        "SELECT * FROM jsonb_populate_record(NULL::pushadmin.delivery, :row)",
         row=row[0],
     )
     worker.work()
@@ -107,7 +112,8 @@ def test_a_redelivery_is_not_shown_again_even_after_the_first_was_dismissed(
 
 
 def test_safari_gets_a_quiet_repeat_under_the_same_tag(add_browser, database, sql, simulator, worker):
-    service_worker, deliver = add_browser(user_agent=SAFARI)
+    service_worker, deliver = add_browser()
+    service_worker.evaluate("value => { Object.defineProperty(navigator, 'userAgent', { value }); }", SAFARI)
     for push in send_twice(database, sql, simulator, worker):
         deliver(push)
     first, repeat, _ = shown_up_to(service_worker, "Last")

@@ -1,5 +1,5 @@
 -- The rules of `providers/tokens.py` for a Web Push subscription. An app for which no server has published
--- hosts yet may register any: the worker checks the host again before each send.
+-- hosts yet has the default list. The worker checks the host again before each send.
 CREATE OR REPLACE FUNCTION pushadmin._check_subscription(endpoint text, p256dh text, auth text, hosts jsonb)
 RETURNS void
 LANGUAGE plpgsql
@@ -11,13 +11,15 @@ DECLARE
         lower(endpoint COLLATE "C"),
         '^https://([a-z0-9-]+(?:[.][a-z0-9-]+)*)(?::([1-9][0-9]{0,4}))?/[a-z0-9_.~%!$&''()*+,;=:@/?-]*$');
     host text := parts[1] || coalesce(':' || nullif(parts[2], '443'), '');
+    usual constant jsonb := '["fcm.googleapis.com", "jmt17.google.com", "android.googleapis.com",
+        "updates.push.services.mozilla.com", "*.push.apple.com", "*.notify.windows.com"]';
     flaw text[];
 BEGIN
     flaw := CASE
         WHEN parts IS NULL OR parts[2]::integer > 65535 THEN
             ARRAY['token', 'A Web Push token must be the subscription''s endpoint: a plain https:// address.']
-        WHEN hosts IS NOT NULL AND NOT EXISTS (
-            SELECT FROM jsonb_array_elements_text(hosts) AS listed,
+        WHEN NOT EXISTS (
+            SELECT FROM jsonb_array_elements_text(coalesce(hosts, usual)) AS listed,
                         regexp_replace(lower(listed), ':443$', '') AS allowed
             WHERE host = allowed
                OR (starts_with(allowed, '*.') AND right(host, length(allowed) - 1) = substr(allowed, 2))

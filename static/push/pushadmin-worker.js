@@ -5,7 +5,7 @@
   const REMEMBER_MS = 30 * 24 * 3600 * 1000;
   const api = self.PUSHADMIN_API ?? new URL(location).searchParams.get("api");
   // Safari takes the permission away from a site whose pushes show nothing.
-  const mustShow = /AppleWebKit/.test(navigator.userAgent) && !/Chrom(e|ium)\//.test(navigator.userAgent);
+  const mustShow = () => /AppleWebKit/.test(navigator.userAgent) && !/Chrom(e|ium)\//.test(navigator.userAgent);
   let turn = Promise.resolve();
 
   self.addEventListener("push", (event) => {
@@ -39,7 +39,7 @@
     const id = options.data.push_id;
     // If storage fails, a repeat is better than a loss.
     const repeat = await shown("readonly", (store) => store.get(id)).catch(() => false);
-    if (repeat && !mustShow) return;
+    if (repeat && !mustShow()) return;
     await self.registration.showNotification(title ?? "", { ...options, tag: id, ...(repeat && { silent: true, renotify: false, vibrate: undefined }) });
     await shown("readwrite", (store) => {
       store.index("at").openCursor(IDBKeyRange.upperBound(Date.now() - REMEMBER_MS)).onsuccess = ({ target: { result: old } }) => {

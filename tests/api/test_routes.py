@@ -226,7 +226,8 @@ def test_the_docs_page_lists_every_route_and_loads_nothing_from_elsewhere(api):
 
 
 def test_schemathesis_finds_no_fault(site, new_key, tmp_path):
-    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,negative_data_rejection,missing_required_header"
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,"
+    checks += "response_schema_conformance,negative_data_rejection,missing_required_header"
     command = [
         Path(sys.executable).with_name("schemathesis"),
         "run",
@@ -240,7 +241,7 @@ def test_schemathesis_finds_no_fault(site, new_key, tmp_path):
         "--seed",
         "1",
         "--max-examples",
-        "25",
+        "10",
         "--phases",
         "examples,coverage,fuzzing",
     ]

@@ -30,7 +30,7 @@ def test_composing_shows_a_preview_and_schedules_in_the_viewers_zone(page_as, da
     page = page_as("marketer", timezone_id="Asia/Tokyo")
     page.get_by_role("link", name="New campaign").click()
     page.get_by_label("Title").fill("<b>Sale</b>")
-    expect(page.locator(".push strong")).to_have_text("<b>Sale</b>")
+    expect(page.locator(".ios .push-title")).to_have_text("<b>Sale</b>")
     expect(page.get_by_label("Date and time")).to_be_hidden()
     page.get_by_label("Schedule").check()
     page.get_by_label("Date and time").fill(f"{scenes.NEXT_WEEK:%Y-%m-%d}T09:00")

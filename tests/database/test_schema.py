@@ -12,7 +12,8 @@ from tests.support.factories import add_people
 OUTSIDE = """
     SELECT relname::text FROM pg_class WHERE relnamespace = 'public'::regnamespace
     UNION ALL SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace
-    UNION ALL SELECT extname FROM pg_extension UNION ALL SELECT version_num FROM public.alembic_version ORDER BY 1
+    UNION ALL SELECT extname FROM pg_extension
+    UNION ALL SELECT version_num FROM public.alembic_version ORDER BY 1
 """
 
 
@@ -55,9 +56,9 @@ def test_drift_is_reported(database, sql):
 def test_an_upgrade_keeps_grants_and_leaves_no_old_overload(database, sql):
     sql("""
         DROP FUNCTION pushadmin.cancel_message;
-        CREATE FUNCTION pushadmin.cancel_message(old integer) RETURNS void LANGUAGE sql AS '';
+        CREATE FUNCTION pushadmin.cancel_message(old integer) RETURNS void LANGUAGE sql AS 'SELECT 42';
         GRANT EXECUTE ON FUNCTION pushadmin.cancel_message TO pg_monitor
     """)
     assert schema.upgrade(database)
-    allowed = "SELECT has_function_privilege('pg_monitor', oid, 'EXECUTE') FROM pg_proc WHERE proname = 'cancel_message'"
+    allowed = "SELECT has_function_privilege('pg_monitor', 'pushadmin.cancel_message'::regproc, 'EXECUTE')"
     assert (sql(allowed), schema.drift(database)) == ([(True,)], [])

@@ -2,6 +2,7 @@ import pytest
 
 import pushadmin
 from pushadmin.providers.contract import fingerprint
+from pushadmin.settings import WebpushSettings
 
 OWNERS = "SELECT recipient_id, token, provider FROM pushadmin.device ORDER BY id"
 
@@ -52,6 +53,14 @@ def test_an_endpoint_off_the_allow_list_is_refused_and_not_quoted(backend, simul
     with pytest.raises(pushadmin.InvalidInput) as refusal:
         pushadmin.register_device(backend, "ann", endpoint, **keys)
     assert (refusal.value.field, "internal" in str(refusal.value)) == ("token", False)
+
+
+def test_before_any_server_has_started_the_default_hosts_are_allowed(backend, simulator, sql):
+    keys, hosts = simulator.subscribe(), WebpushSettings.model_fields["allowed_hosts"].default
+    del keys["endpoint"]
+    for host in hosts:
+        pushadmin.register_device(backend, "ann", f"https://{host.replace('*', 'any')}/x", **keys)
+    assert sql.count("device") == len(hosts)
 
 
 def test_an_update_changes_only_what_it_names_and_records_consent(backend, sql):

@@ -100,9 +100,7 @@ def test_the_check_changes_nothing_and_importing_twice_neither(load, sql):
 
 def test_an_import_undoes_no_opt_out_or_deletion_and_moves_or_revives_no_token(load, database, sql):
     add_person(database, "42", "token-theirs", "token-dead", opted_out=True)
-    sql(
-        "UPDATE pushadmin.device SET disabled_at = now(), refused_by = 'default/fcm' WHERE token = 'token-dead'"
-    )
+    sql("UPDATE pushadmin.device SET disabled_at = now(), refused_by = 'default/fcm' WHERE token ~ 'dead'")
     with database.transaction() as session:
         pushadmin.delete_recipient(session, "gone")
     before = sql(DEVICES)
@@ -121,7 +119,8 @@ def test_ids_and_attributes_alone_update_people(load, sql):
 
 
 def test_each_problem_has_the_spreadsheets_row_and_the_download_has_no_token(load, sql, tmp_path):
-    rows = f'Export\n\nrecipient_id,token,note\nok,{FCM}1,"two\nlines"\n1.23457E+17,{FCM}2,=1+1\n,{FCM}3,x\nshort\n'
+    rows = f'Export\n\nrecipient_id,token,note\nok,{FCM}1,"two\nlines"\n'
+    rows += f"1.23457E+17,{FCM}2,=1+1\n,{FCM}3,x\nshort\n"
     report = load(rows, "--problems", tmp_path / "problems.csv")
     assert problems(report) == {"ruined_id": [5], "no_id": [6], "cell_count": [7]}
     download = (tmp_path / "problems.csv").read_text()

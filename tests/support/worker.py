@@ -130,10 +130,10 @@ def start_process(variables, tmp_path):
     """`start_process("pushadmin", "serve", …)` runs that module. Its group is killed when the test ends."""
     processes = []
 
-    def start(*command, more=(), cwd=tmp_path, **tuning):
+    def start(*command, more=(), cwd=tmp_path, prefix=(), **tuning):
         own = variables | dict(more) | tuning_variables(**tuning)
         log = tmp_path / f"process-{len(processes)}.log"
-        processes.append(Process([sys.executable, "-m", *command], log, own, cwd))
+        processes.append(Process([*prefix, sys.executable, "-m", *command], log, own, cwd))
         return processes[-1]
 
     yield start

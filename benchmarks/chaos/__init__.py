@@ -1,0 +1,1 @@
+"""Traffic under every kind of fault, and a check of the simulator's record against the database."""

@@ -1,0 +1,32 @@
+"""`python -m benchmarks.chaos [--seed N] [--rounds N] [--broken]`"""
+
+import argparse
+import sys
+
+from benchmarks.chaos.check import check
+from benchmarks.chaos.run import TROUBLE, Chaos
+from benchmarks.rig import Rig
+
+
+def run(seed, rounds, people, *, broken=False):
+    worker = ["benchmarks.chaos.broken_worker"] if broken else ["pushadmin", "worker"]
+    with Rig() as rig:
+        chaos = Chaos(rig, seed, people, worker)
+        # With no worker interrupted, any repeat is the broken worker's own.
+        chaos.run(rounds, ("cancel", "delete") if broken else TROUBLE)
+        chaos.settle()
+        summary, failures = check(rig, chaos.ledger)
+    print(f"Seed {seed}: {dict(chaos.ledger.actions)}\n{summary}")
+    for promise, cases in failures.items():
+        print(f"BROKEN: {promise}: {len(cases):,}, such as {cases[:3]}")
+    return failures
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=5, help="each has every kind of trouble once")
+    parser.add_argument("--people", type=int, default=1000)
+    parser.add_argument("--broken", action="store_true", help="use a worker that has bugs")
+    arguments = parser.parse_args()
+    sys.exit(bool(run(arguments.seed, arguments.rounds, arguments.people, broken=arguments.broken)))
