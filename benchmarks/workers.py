@@ -73,7 +73,7 @@ def more_workers(scale):
 
 
 def soak(scale):
-    """Everything finished is forgotten each half minute, so that a few minutes cover many lifetimes of a row."""
+    """Everything finished is forgotten each half minute, so that minutes cover many lifetimes of a row."""
     seconds, sent, samples = 300 * scale, 0, []
     brief = Tuning.model_construct(outcome_retention_days=0, key_retention_days=0)
     with Rig() as rig, rig.running() as worker:

@@ -13,7 +13,8 @@ OUTCOMES = """
 # Sends whose answer never came, and which may so have arrived.
 UNANSWERED = """
     SELECT coalesce(sum(people), 0) FROM (
-        SELECT reason, people FROM pushadmin.message_total UNION ALL SELECT reason, people FROM pushadmin.tally
+        SELECT reason, people FROM pushadmin.message_total
+        UNION ALL SELECT reason, people FROM pushadmin.tally
     ) counts WHERE reason IN ('timeout', 'connection_failed')
 """
 # The longest that a request which has begun may take to arrive.

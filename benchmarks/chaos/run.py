@@ -75,10 +75,12 @@ class Chaos:
                     getattr(self, action)()
                     self.ledger.actions[action] += 1
                     time.sleep(0.08)
+                self._revive()
 
     def settle(self, seconds=180):
         for thread in self._pending:
             thread.join()
+        self._revive()
         self._rig.simulator.clear_faults()
         self._rig.sql("DELETE FROM pushadmin.pause")
         for campaign_id in self._campaigns:
@@ -142,8 +144,6 @@ class Chaos:
         self._rig.postgres.stop()
         self._rig.postgres.start()
         self.ledger.interruptions += WORKERS
-        # One that was starting just then has refused to, and a service manager would start it again.
-        self._workers = [one if one.poll() is None else self._start_worker() for one in self._workers]
 
     def cut_connections(self):
         self._rig.sql(CUT)
@@ -197,6 +197,10 @@ class Chaos:
     def _start_worker(self):
         url = make_conninfo(self._rig.postgres.url, application_name="chaos-worker")
         return self._rig.start(*self._command, more={"PUSHADMIN_DATABASE_URL": url}, **TUNING)
+
+    def _revive(self):
+        """One that started while the database was down has refused to, and a service manager would retry."""
+        self._workers = [one if one.poll() is None else self._start_worker() for one in self._workers]
 
     def _move(self, move, campaign_id, **values):
         with suppress(Conflict), self._rig.database.transaction() as session:
