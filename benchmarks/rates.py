@@ -10,6 +10,7 @@ from pushadmin.providers.contract import Answer, Reason, Verdict
 from pushadmin.settings import Settings, Tuning
 from pushadmin.worker.deadline import Deadline
 from pushadmin.worker.drain import Drain
+from pushadmin.worker.scheduler import calm_the_collector
 from pushadmin.worker.trouble import Trouble
 from tests.support.factories import fan_out
 
@@ -35,6 +36,7 @@ def queue(scale):
     with Rig() as rig:
         rig.add_people(people)
         fan_out(rig.database, rig.broadcast())
+        calm_the_collector()
         settings = Settings(tuning=Tuning(ramp_seconds=0, **UNLIMITED))
         with closing(Drain(rig.database, settings, {"default": {"fcm": _Instant()}}, Trouble())) as drain:
             server, own, began = cpu_seconds(rig.postgres_pid), time.process_time(), time.perf_counter()
@@ -55,6 +57,9 @@ def _against(provider, peer, modes, peer_count, scale):
         with rig.running() as worker:
             ours = rig.blast(worker)
         say(f"pushadmin, {ours.people:,} people", ours)
+        rig.rest()
+        with rig.running() as worker, rig.running():
+            say("pushadmin with a second worker, for comparison", f"{rig.blast(worker).rate:,.0f}/s")
         rig.rest()
         return ours.rate / max(_peer(rig, peer, int(peer_count * scale), mode) for mode in modes)
 

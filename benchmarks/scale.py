@@ -50,7 +50,7 @@ def beside(scale):
     people = int(MILLION * scale)
     with Rig() as rig:
         small_app = rig.simulator.environment(app="small")
-        rig.add_people(people // 20, prefix="small", app="small")
+        rig.add_people(people // 10, prefix="small", app="small")
         rig.add_people(people)
 
         def rate(what):

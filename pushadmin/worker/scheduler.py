@@ -43,6 +43,12 @@ def check_settings(settings: Settings) -> None:
         log.warning("No provider is configured, so nothing can be sent. The queue keeps its work.")
 
 
+def calm_the_collector() -> None:
+    """Sends in flight outlive the youngest generation, and so would set off full collections all the time."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
+
+
 class Worker:
     """Make it after any fork. It has a pool of its own, so that busy pages cannot starve it."""
 
@@ -63,9 +69,7 @@ class Worker:
     def start(self) -> None:
         # A job that outlasts its period is how a long drain looks, and APScheduler would warn each time.
         logging.getLogger("apscheduler").setLevel(logging.ERROR)
-        # Sends in flight outlive the youngest generation, and so would set off full collections all the time.
-        gc.freeze()
-        gc.set_threshold(YOUNG_OBJECTS)
+        calm_the_collector()
         chores = Chores(self._database, self._settings.tuning, self._deadline, self._trouble)
         self._every(self._settings.tuning.poll_seconds, "Draining the queue", self._run_drain)
         self._every(LAUNCH_SECONDS, "Launching campaigns", chores.launch)
