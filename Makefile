@@ -17,7 +17,7 @@ demo: .venv/.installed
 	exec .venv/bin/pushadmin demo $(ARGS)
 
 test: .venv .venv-peers
-	exec .venv/bin/pytest $(ARGS)
+	exec .venv/bin/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv
 	.venv/bin/ruff check .

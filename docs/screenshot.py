@@ -10,7 +10,9 @@ from tests.support.demo import running_demo
 
 with running_demo() as (address, sign_ins), sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, NAMES))))
-    page = sign_in(browser.new_page(base_url=address, viewport={"width": 1280, "height": 800}), *sign_ins["marketer"])
+    page = sign_in(
+        browser.new_page(base_url=address, viewport={"width": 1280, "height": 800}), *sign_ins["marketer"]
+    )
     page.goto("/campaigns/new")
     page.get_by_label("Title").fill('Two bags left, {{ first_name | default: "friend" }}')
     page.get_by_label("Message").fill("The bakery has fresh bread at half price. Collect yours before eight.")

@@ -17,19 +17,26 @@ def test_every_link_leads_to_a_file_and_a_heading():
             assert target.exists(), (page, path)
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
-                assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings], (page, anchor)
+                assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings], (
+                    page,
+                    anchor,
+                )
 
 
 def test_every_setting_tag_and_filter_is_listed():
     settings, campaigns = ((ROOT / f"docs/{name}.md").read_text() for name in ("settings", "campaigns"))
-    assert [name for name in (*Settings.model_fields, *Tuning.model_fields) if f"`{name.upper()}" not in settings] == []
+    assert [
+        name for name in (*Settings.model_fields, *Tuning.model_fields) if f"`{name.upper()}" not in settings
+    ] == []
     assert [name for name in (*TAGS, *FILTERS) if f"`{name}`" not in campaigns] == []
 
 
 def test_the_example_alerts_use_metrics_that_exist(stranger, database):
     with database.transaction() as session:
         key = api_keys.add(session, "scraper", actor="test")
-    offered = re.findall(r"# TYPE (\w+)", stranger.get("/metrics", headers={"Authorization": f"Bearer {key}"}).text)
+    offered = re.findall(
+        r"# TYPE (\w+)", stranger.get("/metrics", headers={"Authorization": f"Bearer {key}"}).text
+    )
     used = set(re.findall(r"pushadmin_\w+", (ROOT / "examples/alerts.yml").read_text()))
     assert used
     assert used <= set(offered)

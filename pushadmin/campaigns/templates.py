@@ -1,5 +1,6 @@
 """Liquid, cut down to what a push needs. With no loop or assignment, a template's cost is its length."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -7,7 +8,15 @@ from typing import Any
 
 from liquid import Environment, Node, RenderContext
 from liquid.builtin.expressions import FilteredExpression, Path
-from liquid.builtin.expressions.primitive import RangeLiteral
+from liquid.builtin.expressions.logical import (
+    EqExpression,
+    GeExpression,
+    GtExpression,
+    LeExpression,
+    LtExpression,
+    NeExpression,
+)
+from liquid.builtin.expressions.primitive import FloatLiteral, IntegerLiteral, RangeLiteral
 from liquid.builtin.output import OutputNode
 from liquid.exceptions import LiquidError
 from liquid.expression import Expression
@@ -19,6 +28,8 @@ LONGEST_VALUE = 1000
 MOST_ATTRIBUTES = 30
 TAGS = ("if", "unless", "case", "comment")
 BUILT_IN = ("now", "today")
+NUMBERS = (IntegerLiteral, FloatLiteral)
+COMPARISONS = (EqExpression, NeExpression, LtExpression, LeExpression, GtExpression, GeExpression)
 # None of these can multiply a text's length, as `replace` and `join` can.
 FILTERS = (
     *(
@@ -84,6 +95,8 @@ class Template:
 
     def _inspect(self, nodes: Iterable[Node], tested: frozenset[str]) -> None:
         for node in nodes:
+            for expression in node.expressions():
+                _compare_as_numbers(expression)
             names = {name for expression in node.expressions() for name in _attributes_in(expression)}
             shown = node.expression if isinstance(node, OutputNode) else None
             filters = (
@@ -115,7 +128,36 @@ def _attributes_in(expression: Expression) -> Iterator[str]:
         yield from _attributes_in(child)
 
 
+class _AsNumber(Expression):
+    """An imported number is text, and may be missing. Liquid would raise on comparing either."""
+
+    def __init__(self, inner: Expression) -> None:
+        super().__init__(inner.token)
+        self._inner = inner
+
+    def evaluate(self, context: RenderContext) -> float:
+        try:
+            return float(str(self._inner.evaluate(context)))
+        except ValueError:
+            return math.nan
+
+    def children(self) -> list[Expression]:
+        return [self._inner]
+
+
+def _compare_as_numbers(expression: Expression) -> None:
+    for child in expression.children():
+        _compare_as_numbers(child)
+    if isinstance(expression, COMPARISONS):
+        left, right = expression.left, expression.right
+        if isinstance(left, NUMBERS) != isinstance(right, NUMBERS):
+            expression.left, expression.right = _AsNumber(left), _AsNumber(right)
+
+
 def _bounded(value: Any) -> Any:
+    if value in ("true", "false"):
+        # As text, both would pass an `if`.
+        return value == "true"
     if isinstance(value, str):
         # Trimmed, so that a name which is only a space gets the default.
         return value[:LONGEST_VALUE].strip() or None

@@ -80,8 +80,3 @@ def in_force(session: Session) -> list[Pause]:
 
 def expired_during(session: Session, scope: str) -> int:
     return int(session.scalar(EXPIRED_SINCE, {"scope": scope}) or 0)
-
-
-def current(session: Session) -> Pause | None:
-    """The pause of everything, if there is one."""
-    return next((pause for pause in in_force(session) if pause.scope == EVERYTHING), None)

@@ -34,6 +34,21 @@ def test_each_person_gets_their_own_words_in_the_nearest_language(database, simu
     }
 
 
+@pytest.mark.parametrize(
+    ("attributes", "expected"),
+    [
+        ({"orders": 12, "vip": True}, "many 12 vip"),
+        ({"orders": "12", "vip": "true"}, "many 12 vip"),
+        ({"orders": "1.0", "vip": "false"}, "one"),
+        ({"orders": "n/a"}, "few"),
+        ({}, "few"),
+    ],
+)
+def test_attributes_that_arrived_as_text_compare_as_what_they_are(attributes, expected):
+    source = "{% if orders > 9 %}many {{ orders }}{% elsif 1 == orders %}one{% else %}few{% endif %}"
+    assert Template(source + "{% if vip %} vip{% endif %}").render(attributes) == expected
+
+
 def test_neither_an_attribute_nor_an_apps_text_is_evaluated(database, simulator, worker):
     person(database, "ann", attributes={"name": "{{ 7 | times: 7 }}"})
     add_campaign(database, title="{{ name }}")
