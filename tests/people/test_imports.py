@@ -76,8 +76,9 @@ def problems(report):
         ),
         as_text(CLEAN).replace("2026-03-25", "25/03/2026").replace("2026-01-02", "02/01/2026"),
         as_text([row[::-1] for row in CLEAN]),
+        as_text(CLEAN).replace("São Paulo", "Sa\u0303o\u00a0Paulo"),
     ],
-    ids=["clean", "excel", "utf-16", "gzip", "xlsx", "title", "dates", "order"],
+    ids=["clean", "excel", "utf-16", "gzip", "xlsx", "title", "dates", "order", "unicode"],
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(load, sql, content):
     assert load(content)["problems"] == []
@@ -110,6 +111,11 @@ def test_an_import_undoes_no_opt_out_or_deletion_and_moves_or_revives_no_token(l
     assert problems(report) == {"stays_disabled": [2], "deleted": [3], "someone_elses": [4]}
     assert sql(DEVICES) == before
     assert sql("SELECT opted_out FROM pushadmin.recipient WHERE id IN ('42', 'gone')") == [(True,)]
+
+
+def test_dates_that_a_spreadsheet_saved_as_numbers_are_warned_of(load):
+    [warning] = load("recipient_id,last_order,points\nann,46094,46094\n")["warnings"]
+    assert "“last_order” has numbers such as 46094" in warning
 
 
 def test_ids_and_attributes_alone_update_people(load, sql):

@@ -20,6 +20,7 @@ EXAMPLES = 3
 NAME_CHARACTERS = 100
 
 _CONSENT_NAME = re.compile(r"opt(ed)?(out|in)|subscribed|consent|^is(in)?active$|^(en|dis)abled$")
+_DAY_COUNT = re.compile(r"[2-5][0-9]{4}([.,][0-9]+)?")
 _DOUBTS = {
     Spelling.UNCLEAR_DATES: "has dates that could be day first or month first. Choose the order of dates",
     Spelling.SHORT_YEARS: "has dates whose years have two digits. Save them with four",
@@ -36,6 +37,11 @@ class Column:
     spelling: Spelling
     holds_tokens: bool
     examples: list[str]
+
+    @property
+    def may_be_day_counts(self) -> bool:
+        named_like_dates = re.search(r"date|day|^(last|first)_|_(at|on)$|joined|created", self.name.lower())
+        return bool(named_like_dates and self.examples and all(map(_DAY_COUNT.fullmatch, self.examples)))
 
     @property
     def label(self) -> str:
@@ -108,6 +114,11 @@ class Layout:
                 yield (
                     f"The {column.label} is stored as an attribute, which stops no push. "
                     "If it says who must not get one, map it to opted_out, active or inactive."
+                )
+            if column.use == Use.ATTRIBUTE and column.may_be_day_counts:
+                yield (
+                    f"The {column.label} has numbers such as {column.examples[0]}, which may be a spreadsheet’s "
+                    "count of days. If so, format it as dates and save again."
                 )
             if column.use == Use.DROP and not column.header and column.examples:
                 yield f"The {column.label} has values but no name, and is dropped."

@@ -153,7 +153,8 @@ class RowReader:
                 value = respelled
             elif respell:
                 self._notes.append((Kind.KEPT_AS_TEXT, f"{quoted(value)} in the {column.label}."))
-            attributes[column.name] = unicodedata.normalize("NFC", value)
+            # Nobody types a no-break space into a segment's condition.
+            attributes[column.name] = unicodedata.normalize("NFC", value).replace("\u00a0", " ")
         return _json(attributes) if attributes else None
 
     def _tags(self, cell: str) -> dict[str, Any]:
