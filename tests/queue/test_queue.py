@@ -108,8 +108,11 @@ def test_a_tally_that_commits_late_is_still_folded(database, sql):
 
 def test_on_statistics_from_an_empty_table_a_claim_and_a_settle_read_only_their_own_rows(database, sql):
     sql("ALTER TABLE pushadmin.delivery SET (autovacuum_enabled = false)")
-    sql("VACUUM ANALYZE")
     crowd = [f"p{number}" for number in range(10_000)]
+    # As after a campaign: many pages and no rows, from which the planner expects no rows in any page.
+    enqueue(database, crowd)
+    sql("DELETE FROM pushadmin.delivery")
+    sql("VACUUM ANALYZE")
     enqueue(database, crowd, send_at=datetime.now(UTC) + timedelta(days=1), lane="high")
     blast = enqueue(database, crowd)
     enqueue(database, ["ann"])

@@ -117,8 +117,8 @@ class Layout:
                 )
             if column.use == Use.ATTRIBUTE and column.may_be_day_counts:
                 yield (
-                    f"The {column.label} has numbers such as {column.examples[0]}, which may be a spreadsheet’s "
-                    "count of days. If so, format it as dates and save again."
+                    f"The {column.label} has numbers such as {column.examples[0]}, which may be a "
+                    "spreadsheet’s count of days. If so, format it as dates and save again."
                 )
             if column.use == Use.DROP and not column.header and column.examples:
                 yield f"The {column.label} has values but no name, and is dropped."
