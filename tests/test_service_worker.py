@@ -1,7 +1,9 @@
 """A browser as a test device. In place of a push service, the simulator's record is handed to Chromium."""
 
 import json
+import time
 
+import jwt
 import pytest
 from playwright.sync_api import expect
 
@@ -35,12 +37,18 @@ TAP = """async () => {
     await self.work;
     return self.opened;
 }"""
+SECRET = "a secret that a backend signs with"
+HELPER = """async ([name, options]) => {
+    PushManager.prototype.getSubscription = async () =>
+        name === "unsubscribe" && { ...options, unsubscribe() {} };
+    await (await import("/static/push/pushadmin.js"))[name](options);
+}"""
 SAFARI = "Mozilla/5.0 (Macintosh) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.0 Safari/605.1.15"
 
 
 @pytest.fixture
 def console_settings(variables, database):
-    settings = settings_from(variables)
+    settings = settings_from(variables | {"PUSHADMIN_RECIPIENT_TOKEN_SECRET": SECRET})
     with database.transaction() as session:
         device_policy.publish(session, settings)
     return settings
@@ -128,6 +136,24 @@ def test_a_tap_opens_the_link_and_is_counted(add_browser, site, database, simula
     shown_up_to(service_worker, "Title")
     assert service_worker.evaluate(TAP) == f"{site}/chats/12"
     assert progress(database, message).opened == 1
+
+
+def test_the_helper_registers_and_unregisters_a_sites_visitor(new_page, site, simulator, sql):
+    page, keys = new_page(site, permissions=["notifications"]), simulator.subscribe()
+    options = {
+        "endpoint": keys.pop("endpoint"),
+        "api": f"{site}/api/v1",
+        "publicKey": keys["p256dh"],
+        "recipientToken": jwt.encode({"sub": "ann", "exp": time.time() + 600}, SECRET),
+        "serviceWorker": "/static/push/pushadmin-worker.js",
+        "scope": "/static/push/",
+    }
+    page.add_init_script(SUBSCRIBE % json.dumps({"endpoint": options["endpoint"], "keys": keys}))
+    page.goto("/login")
+    page.evaluate(HELPER, ["subscribe", options])
+    assert sql("SELECT recipient_id, provider FROM pushadmin.device") == [("ann", "webpush")]
+    page.evaluate(HELPER, ["unsubscribe", options])
+    assert sql.count("device") == 0
 
 
 def test_a_test_device_is_in_no_audience(add_browser, database):
