@@ -104,7 +104,9 @@ def test_after_dropped_connections_a_pause_and_a_resume_only_the_unsent_continue
         pause.resume(session)
     wait_until(lambda: progress(database, message).finished)
     rest = [push["token"] for push in simulator.received()]
-    assert (len(reached), len(rest), reached & set(rest)) == (25, 75, set())
+    # A dropped connection can take the answer to one of the first 25 with it.
+    assert 0 < len(reached) <= 25
+    assert (len(reached) + len(rest), reached & set(rest)) == (100, set())
 
 
 def test_a_pause_outlives_a_restart(database, sql, simulator, start_worker):
