@@ -222,6 +222,7 @@ def test_a_muted_category_is_skipped_on_every_path(
 def test_the_docs_page_lists_every_route_and_loads_nothing_from_elsewhere(api):
     page = api("GET", "/docs").text
     assert all(path in page for path in api("GET", "/openapi.json").json["paths"])
+    assert "By default <code>general</code>" in page
     assert not re.search(r'(src|href)="(https?:)?//', page)
 
 
